@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import rtspv
-from bench.protocols import CALL_PROTOCOL, eer_of, noise_conditions, print_table, run_parts, voices_of
+from bench.protocols import CALL_PROTOCOL, eer_of, noise_conditions, print_table, run_parts, scoring, voices_of
 from rtspv import Verdict
 from rtspv.lab.conditions import AS_RECORDED, Condition, Treatment, on_the_line
 from rtspv.lab.corpus import list_clips
@@ -37,7 +37,7 @@ def eers(corpus: Path, trials: Trials, title: str, choices: dict[str, dict]) -> 
 
     def row(name: str) -> list[object]:
         verifier, voices = rtspv.Verifier(**choices[name]), voices_of(trials)
-        rates = [eer_of(verifier, voices, trials, condition) for condition in conditions]
+        rates = [eer_of(scoring(verifier, voices), trials, condition) for condition in conditions]
         return [name, *rates, np.mean(rates[1:])]
 
     print_table(f"{title}. EER in %.", ["", *(each.name for each in conditions), "noisy mean"], map(row, choices))
@@ -116,7 +116,7 @@ def verdicts(corpus: Path, trials: Trials) -> None:
 def lines(corpus: Path, trials: Trials) -> None:
     trials, verifier = trials.cut(*CALL_PROTOCOL), rtspv.Verifier()
     voices, conditions = voices_of(trials), [AS_RECORDED, *LINES]
-    rates = [eer_of(verifier, voices, trials, condition) for condition in conditions]
+    rates = [eer_of(scoring(verifier, voices), trials, condition) for condition in conditions]
     print_table("Call protocol through a line. EER in %.", [each.name for each in conditions], [rates])
 
 

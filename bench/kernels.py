@@ -48,7 +48,7 @@ def test_the_mixture_for_one_look(who, benchmark):
         part["means"],
         np.sqrt(part["precisions"] + 1e-9),
     )
-    benchmark(Bundle().scorer("gmm", "none").listen().accumulate if who == "rtspv" else peer.predict_proba, frames)
+    benchmark(Bundle().scorer("gmm", "none").listen().add if who == "rtspv" else peer.predict_proba, frames)
 
 
 @pytest.mark.parametrize("rate", [16000, 44100])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import rtspv
-from bench.protocols import eer_of, noise_conditions, parser_for, print_table, read_eval, voices_of
+from bench.protocols import eer_of, noise_conditions, parser_for, print_table, read_eval, scoring, voices_of
 from rtspv.dsp.enhancers import ENHANCERS
 from rtspv.lab.conditions import noisy, white
 from rtspv.lab.corpus import read_corpus
@@ -31,7 +31,7 @@ def column(corpus: Path, model: Path, enhancer: str) -> list[dict[str, float]]:
     columns = []
     for match_noise, voices, rows in tables:
         verifier = rtspv.Verifier(model=model, enhancer=enhancer, match_noise=match_noise)
-        columns.append({condition.name: eer_of(verifier, voices, trials, condition) for condition in rows})
+        columns.append({condition.name: eer_of(scoring(verifier, voices), trials, condition) for condition in rows})
     return columns
 
 

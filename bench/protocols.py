@@ -12,11 +12,14 @@ from rtspv.lab.conditions import Condition, Treatment, noisy, untouched
 from rtspv.lab.corpus import read_corpus
 from rtspv.lab.material import read_noise
 from rtspv.lab.metrics import Ranking
+from rtspv.lab.traces import LAB_CACHED_MATCHES
 from rtspv.lab.trials import Trials, corpus_trials
 from rtspv.lab.workers import in_parallel, silent
 
 NOISES = ("white", "babble", "cockpit", "factory")
 CALL_PROTOCOL = 30, 5, 15  # seconds: to enrol, to test, and from one test of a file to the next
+
+Scoring = Callable[[Iterable[str], np.ndarray], np.ndarray]  # a score for each named voice, from samples at 8 kHz
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
@@ -50,15 +53,18 @@ def voices_of(trials: Trials, treatment: Treatment = untouched) -> dict[str, rts
     }
 
 
-def eer_of(verifier: rtspv.Verifier, voices: dict[str, rtspv.Voice], trials: Trials, condition: Condition) -> float:
-    """In percent, from `Verifier.score`."""
+def scoring(verifier: rtspv.Verifier, voices: dict[str, rtspv.Voice]) -> Scoring:
+    verifier.setup.matcher.cached_matches = LAB_CACHED_MATCHES
+    return lambda names, samples: verifier.score([voices[name] for name in names], samples, RATE)
+
+
+def eer_of(scores_of: Scoring, trials: Trials, condition: Condition) -> float:
+    """In percent."""
 
     def score(number: int) -> np.ndarray:
         test = trials.tests[number]
-        samples = condition.test(test.samples, np.random.default_rng(number))
-        return verifier.score([voices[name] for name in test.claims], samples, RATE)
+        return scores_of(test.claims, condition.test(test.samples, np.random.default_rng(number)))
 
-    verifier.setup.matcher.cached_matches = 8192
     # Tests from far apart run together, as neighbours would wait for the same matches.
     order = np.random.default_rng(0).permutation(len(trials.tests))
     scores = np.concatenate(list(in_parallel(score, order, silent, "")))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 import rtspv
-from bench.protocols import CALL_PROTOCOL, NOISES, eer_of, print_table, run_parts, voices_of
+from bench.protocols import CALL_PROTOCOL, NOISES, eer_of, print_table, run_parts, scoring, voices_of
 from rtspv import Verdict
 from rtspv.dsp.framing import RATE
 from rtspv.dsp.front_end import FrontEnd, speech_frames
@@ -145,7 +145,7 @@ def enrolment(corpus: Path, trials: Trials) -> None:
         for name, test in later.items() if added_seconds else ():
             parts[name].append(test.samples[: added_seconds * RATE])
         voices = {name: rtspv.Voice(tuple(rtspv.Recording(each, RATE) for each in parts[name])) for name in parts}
-        return eer_of(verifier, voices, rest, AS_RECORDED)
+        return eer_of(scoring(verifier, voices), rest, AS_RECORDED)
 
     heading = ["30 s", "55 s of one sitting", "30 s and 25 s of another"]
     print_table(

@@ -13,9 +13,11 @@ import rtspv
 import tools.sound_server
 from rtspv.lab.corpus import read_corpus
 from rtspv.lab.trials import corpus_trials
+from tests import tiny_onnx
 from tests.postgres import Postgres
 
 REPOSITORY = Path(__file__).parents[1]
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Pipecat and sherpa-onnx start onnxruntime too
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -134,3 +136,14 @@ def demo_voice(verifier, clips):
 @pytest.fixture(scope="session")
 def dev(corpus):
     return corpus_trials(read_corpus(corpus / "dev"))
+
+
+@pytest.fixture(scope="session")
+def onnx_file(tmp_path_factory):
+    return tiny_onnx.build(tmp_path_factory.mktemp("onnx") / "tiny.onnx")
+
+
+@pytest.fixture(scope="session")
+def fused_model(onnx_file, tmp_path_factory):
+    """A model's folder whose own choice has an ONNX scorer, and gives verdicts."""
+    return tiny_onnx.fused_model(tmp_path_factory.mktemp("fused") / "model", onnx_file)

@@ -12,6 +12,7 @@ from rtspv.cli.feeds import open_feed
 from rtspv.cli.live import follow
 from rtspv.cli.output import emit
 from rtspv.cli.results import describe, exit_code
+from rtspv.engine.stored import keep_profiles
 from rtspv.limits import CALL_SECONDS
 
 
@@ -36,9 +37,10 @@ def command(
     """
     if timeout is None and not continuous:
         timeout = CALL_SECONDS
-    voice = rtspv.Store(location).load(speaker)
+    voice = (store := rtspv.Store(location)).load(speaker)
     with open_feed(timeout_seconds=timeout or math.inf, **source) as feed:
         verifier = rtspv.Verifier(**settings)
+        keep_profiles(verifier.setup, store, voice)
         stream = verifier.stream(voice, rate=feed.rate, max_seconds=timeout, continuous=continuous)
         result = follow(f"Listening for {voice.name} on {feed.name}", stream, feed, verifier.thresholds)
     emit(describe(result), result.as_dict())

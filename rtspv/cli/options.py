@@ -88,7 +88,10 @@ _VERIFIER_OPTIONS = {
     ),
     "enhancer": click.option("--enhancer", metavar="NAME", help="The noise reduction, if not the model's own."),
     "scorers": click.option(
-        "--scorers", metavar="NAME,...", type=split_list, help="The scorers, if not the model's own."
+        "--scorers",
+        metavar="NAME,...",
+        type=split_list,
+        help="Of gmm, network, campplus and FILE.onnx; else the model's own.",
     ),
     "match_noise": click.option(
         "--no-match-noise",

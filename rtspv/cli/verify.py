@@ -15,6 +15,7 @@ from rtspv.cli.output import Exit, emit, print_error, printable
 from rtspv.cli.paths import expand
 from rtspv.cli.results import describe, exit_code
 from rtspv.cli.screen import Line, Screen
+from rtspv.engine.stored import keep_profiles
 
 _WORST_FIRST = (Exit.ERROR, Exit.REJECT, Exit.UNDECIDED, Exit.ACCEPT)
 
@@ -46,8 +47,9 @@ def command(
         plots.check_format(plot)
         if len(paths) > 1:
             raise click.UsageError("--plot takes one file")
-    voice = rtspv.Store(location).load(speaker)
+    voice = (store := rtspv.Store(location)).load(speaker)
     verifier = rtspv.Verifier(**settings)
+    keep_profiles(verifier.setup, store, voice)
     outcomes: Counter[Exit] = Counter()
 
     def draw(width: int) -> list[Line]:

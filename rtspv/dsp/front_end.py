@@ -25,11 +25,14 @@ FRONT_END = layout(
     cleaned=SPECTRUM,
     cleaned_hop=(np.float32, HOP_SAMPLES),
     gains=(np.float32, BINS),
+    hops=(np.float32, (LOOK_FRAMES, HOP_SAMPLES)),  # the look's raw audio, for scorers with features of their own
     tracker=TRACKER,
     gate=GATE,
     normaliser=NORMALISER,
     inlet=INLET,
     frames=np.int64,
+    hop_count=np.int64,
+    released_hops=np.int64,
     speech_history=np.int64,  # one bit a frame, the newest lowest
     delay_hops=np.int64,  # of the enhancer
     kept_count=np.int64,  # frames that were waiting after the last look
@@ -54,6 +57,8 @@ def _advance(fronts: np.ndarray, enhancers: np.ndarray, taps: np.ndarray, data: 
         analyse(front.raw, front.inlet.hop[:])
         # Digital silence is neither speech nor noise.
         is_speech = front.raw.live_hops == 2 and track(front.tracker, front.raw.power[:])
+        copy(front.hops[front.hop_count], front.inlet.hop[:])
+        front.hop_count += front.raw.live_hops > 0
         front.speech_history = front.speech_history << 1 | is_speech
         mel_bands(front.raw.power[:], front.gate.bands[front.frames % LOOK_FRAMES])
         enhance(front, enhancer, front.normaliser.waiting[front.normaliser.waiting_count])
@@ -70,7 +75,9 @@ def _advance(fronts: np.ndarray, enhancers: np.ndarray, taps: np.ndarray, data: 
 def _end_look(fronts: np.ndarray) -> None:
     """Release the look's frames. If they were not speech, it is as if they had never stood out."""
     front = fronts[0]
+    front.released_hops, front.hop_count = front.hop_count, 0
     if front.gate.belief < 0:
+        front.released_hops = 0
         front.dropped_frames += front.normaliser.waiting_count - front.kept_count
         front.normaliser.waiting_count = front.kept_count
         copy(front.tracker.speech[:], front.kept_speech[:])
@@ -121,7 +128,7 @@ class FrontEnd:
         self.inlet["encoding"] = encoding
         self._speech = self.tracker["speech"]
         self._normaliser = self.state["normaliser"]
-        self._frames = self._normaliser["frames"]
+        self._frames, self._samples = self._normaliser["frames"], self.state["hops"].reshape(-1)
         taps = start_resampler(self.inlet["resampler"], rate, RATE)
         enhancer_state = chosen.new_state() if chosen else new_state(STATELESS)
         self.advance = functools.partial(_advance_kernel(enhancer), boxed(self.state), boxed(enhancer_state), taps)
@@ -129,6 +136,10 @@ class FrontEnd:
     def released(self) -> np.ndarray:
         """The speech frames of the last look. The next look overwrites them."""
         return self._frames[: self._normaliser["count"]]
+
+    def samples(self) -> np.ndarray:
+        """The last look's audio at 8 kHz, with its pauses, but without digital silence or what the gate dropped."""
+        return self._samples[: HOP_SAMPLES * int(self.state["released_hops"])]
 
     def looks(self, data: bytes) -> Iterator[np.ndarray]:
         """Push all of `data`, and give the speech frames at each look on the way."""
@@ -172,9 +183,9 @@ def _snr_db(fronts: np.ndarray) -> float:
     return snr_db(fronts[0].tracker)
 
 
-def speech_frames(samples: np.ndarray, enhancer: str = "none") -> np.ndarray:
+def speech_frames(samples: np.ndarray) -> np.ndarray:
     """All the frames that a stream releases from speech, given as float32 `samples` at 8 kHz."""
-    front = FrontEnd(enhancer, gated=False)
+    front = FrontEnd(gated=False)
     return np.concatenate([frames.copy() for frames in front.all_frames(samples.tobytes())])
 
 

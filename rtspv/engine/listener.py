@@ -43,7 +43,7 @@ class Listener:
         self._reading = boxed(reading), boxed(self.front.state), self._grid.signatures, self._grid.floor
         self._distances, self._gate = reading["distances"], self.front.state["gate"]
         self._segment_frames = self._due_look = self._next_request_look = 0
-        self._wait_looks = _LEAST_WAIT_LOOKS
+        self._wait_looks, self._ended = _LEAST_WAIT_LOOKS, False
 
     @property
     def speech_seconds(self) -> float:
@@ -60,11 +60,11 @@ class Listener:
         self.looks += 1
         if last or self.looks == self._due_look:
             self.cell = self.wanted
-        if count := len(frames):
-            self.speech_frames += count
-            self._segment_frames += count
-            for evidence in self.evidence:
-                evidence.accumulate(frames)
+        count, samples, self._ended = len(frames), self.front.samples(), last
+        self.speech_frames += count
+        self._segment_frames += count
+        for evidence in self.evidence:
+            evidence.accumulate(frames, samples)
         if self.speech_frames == 0 or not (count or last):
             return None
 
@@ -85,9 +85,10 @@ class Listener:
         self.look(last=True)
         return [*closed, self.segment()]
 
-    def segment(self) -> Segment:
+    def segment(self, closing: bool = False) -> Segment:
         """The open segment."""
-        return self.summarise([evidence.sums for evidence in self.evidence], self._segment_frames)
+        sums = [evidence.sums(closing or self._ended) for evidence in self.evidence]
+        return self.summarise(sums, self._segment_frames)
 
     def summarise(self, sums: Sequence[np.ndarray], frames: float) -> Segment:
         vectors = [scorer.embed(each, self.cell) for scorer, each in zip(self._scorers, sums, strict=True)]
@@ -101,7 +102,7 @@ class Listener:
         self._wait_looks, self._next_request_look = _LEAST_WAIT_LOOKS, self._due_look
         if not self.closes_segments:
             return None
-        closed = self.segment()
+        closed = self.segment(closing=True)
         self.evidence = [scorer.listen() for scorer in self._scorers]
         self._segment_frames = 0
         self.front.forget_speech()

@@ -8,18 +8,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rtspv.dsp.framing import HOP_SAMPLES, LOOK_FRAMES, RATE
+from rtspv.dsp.framing import LOOK_SAMPLES, RATE
 from rtspv.dsp.front_end import FrontEnd, levelled
 from rtspv.dsp.resample import resample_whole
 from rtspv.engine.voice import Voice
 from rtspv.errors import EnrollmentError
 from rtspv.models.noise_grid import CLEAN, NoiseGrid
-from rtspv.models.scorer import Evidence, Scorer
+from rtspv.models.scorer import Evidence, Scorer, hear_whole
 
 Prepared = Sequence[np.ndarray]  # a voice's vector for each scorer
 
-_STEP_SAMPLES = LOOK_FRAMES * HOP_SAMPLES
-_RUN_SAMPLES = 6 * _STEP_SAMPLES  # an excerpt is made of runs, each long beside the network's context
+_RUN_SAMPLES = 6 * LOOK_SAMPLES  # an excerpt is made of runs, each long beside the network's context
 _MAX_RUNS = 40  # two minutes
 
 _sources: weakref.WeakKeyDictionary[Voice, np.ndarray] = weakref.WeakKeyDictionary()
@@ -69,12 +68,9 @@ class Matcher:
     def clean(self, voice: Voice) -> Prepared:
         """The voice without added noise. It goes into `voice.profiles`, for a store to keep."""
         if not all(key in voice.profiles for key in self.profile_keys):
-            evidence = [scorer.listen() for scorer in self.scorers]
-            for frames in FrontEnd(self.enhancer).all_frames(source_of(voice).tobytes()):
-                for each in evidence:
-                    each.accumulate(frames)
-            for key, scorer, each in zip(self.profile_keys, self.scorers, evidence, strict=True):
-                voice.profiles[key] = scorer.prepare(each.sums, CLEAN, None)
+            sums = hear_whole([scorer.listen() for scorer in self.scorers], FrontEnd(self.enhancer), source_of(voice))
+            for key, scorer, each in zip(self.profile_keys, self.scorers, sums, strict=True):
+                voice.profiles[key] = scorer.prepare(each, CLEAN, None)
         return [voice.profiles[key] for key in self.profile_keys]
 
     def ready(self, voice: Voice, match_noise: bool) -> Prepared:
@@ -103,38 +99,39 @@ class Matcher:
     def _steps(self, voice: Voice, cell: int) -> Iterator[Prepared | None]:
         """None after each small piece of work, and at last the voice."""
         clean, key = self.clean(voice), (voice.name, voice.digest, cell)
-        prepared = clean if cell == CLEAN else self._cache.get(key)
-        if prepared is None:
-            noise = self.grid.synthesise(cell, np.random.default_rng([int(voice.digest[:16], 16), cell]))
+        if cell == CLEAN:
+            yield clean
+            return
+        if (prepared := self._cache.get(key)) is None:
             evidence = [scorer.listen() for scorer in self.scorers]
-            yield from self._hear(source_of(voice), noise, evidence)
+            yield from self._hear(voice, cell, evidence)
             vectors = []
             for scorer, each, vector in zip(self.scorers, evidence, clean, strict=True):
-                vectors.append(scorer.prepare(each.sums, cell, vector))
+                vectors.append(scorer.prepare(each.sums(whole=True), cell, vector))
                 yield None
             prepared = vectors
-        if cell != CLEAN:
-            with self._lock:
-                self._cache[key] = prepared
-                self._cache.move_to_end(key)
-                if len(self._cache) > self.cached_matches:
-                    self._cache.popitem(last=False)
+        with self._lock:
+            self._cache[key] = prepared
+            self._cache.move_to_end(key)
+            if len(self._cache) > self.cached_matches:
+                self._cache.popitem(last=False)
         yield prepared
 
-    def _hear(self, source: np.ndarray, noise: np.ndarray, evidence: list[Evidence]) -> Iterator[None]:
+    def _hear(self, voice: Voice, cell: int, evidence: list[Evidence]) -> Iterator[None]:
         """Run the noisy source through the front end. Each scorer takes runs from all over it, up to its share."""
-        front, loop = FrontEnd(self.enhancer), np.concatenate([noise, noise[:_STEP_SAMPLES]])
+        source = source_of(voice)
+        noise = self.grid.synthesise(cell, np.random.default_rng([int(voice.digest[:16], 16), cell]))
+        front, loop = FrontEnd(self.enhancer), np.concatenate([noise, noise[:LOOK_SAMPLES]])
         runs = -(-len(source) // _RUN_SAMPLES)
         chosen = np.arange(min(runs, _MAX_RUNS)) * runs // min(runs, _MAX_RUNS)
         heard = [0] * len(evidence)
         yield None
         for done, run in enumerate(chosen.tolist(), start=1):
-            quotas = [scorer.match_frames * done / len(chosen) for scorer in self.scorers]
+            quotas = [scorer.match_frames(cell) * done / len(chosen) for scorer in self.scorers]
             listening = [number for number, quota in enumerate(quotas) if heard[number] < quota]
-            for start in range(run * _RUN_SAMPLES, min((run + 1) * _RUN_SAMPLES, len(source)), _STEP_SAMPLES):
-                speech = source[start : start + _STEP_SAMPLES]
+            for start in range(run * _RUN_SAMPLES, min((run + 1) * _RUN_SAMPLES, len(source)), LOOK_SAMPLES):
+                speech = source[start : start + LOOK_SAMPLES]
                 for frames in front.looks((speech + loop[start % len(noise) :][: len(speech)]).tobytes()):
                     for number in listening:
-                        evidence[number].accumulate(frames)
-                        heard[number] += len(frames)
+                        heard[number] += evidence[number].accumulate(frames, front.samples())
                 yield None

@@ -1,7 +1,6 @@
 """One call's search among all stored voices."""
 
 import math
-from typing import Protocol
 
 import numpy as np
 
@@ -9,23 +8,12 @@ from rtspv.engine.call import Call
 from rtspv.engine.listener import Segment
 from rtspv.engine.result import Candidate, Reason, Verdict
 from rtspv.engine.setup import Setup
+from rtspv.engine.stored import Voices, keep_profiles
 from rtspv.engine.voice import Voice
 from rtspv.errors import UnknownSpeakerError
 
 SHORTLIST = 5
 _SETTLED_SECONDS = 5  # of speech; until then a true voice's ratio may still be low
-
-
-class Voices(Protocol):
-    """What a search needs of a store."""
-
-    def names(self) -> list[str]: ...
-
-    def load(self, name: str) -> Voice: ...
-
-    def profiles(self, key: str) -> dict[str, np.ndarray]: ...
-
-    def add_profiles(self, name: str, voice: Voice) -> object: ...
 
 
 class Search(Call):
@@ -54,8 +42,7 @@ class Search(Call):
         vectors = self._store.profiles(key)
         for name in self._store.names():
             if name not in vectors and (voice := self._load(name)):
-                self._setup.matcher.clean(voice)
-                self._store.add_profiles(name, voice)
+                keep_profiles(self._setup, self._store, voice)
                 vectors[name] = voice.profiles[key]
         return vectors
 

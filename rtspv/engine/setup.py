@@ -19,13 +19,18 @@ from rtspv.models.noise_grid import NoiseGrid
 class Setup:
     def __init__(self, bundle: Bundle, choice: Choice) -> None:
         find_enhancer(choice.enhancer)
-        self.model, self.choice = bundle.hash, choice
-        self.calibration = bundle.calibrations.get(str(choice))
         try:
-            scorers = [bundle.scorer(name, choice.enhancer) for name in choice.scorers]
+            # A file's name is known only once it is loaded, and a calibration's rows are in the names' order.
+            loaded = {
+                scorer.name: scorer for scorer in (bundle.scorer(name, choice.enhancer) for name in choice.scorers)
+            }
+            scorers = [loaded[name] for name in sorted(loaded)]
             self.matcher = Matcher(bundle.hash, choice.enhancer, scorers, NoiseGrid(bundle.part("noise")))
         except (KeyError, ValueError, TypeError) as error:
             raise ModelError(f"{bundle} is damaged: {error!r}") from error
+        self.model, self.choice = bundle.hash, choice._replace(scorers=tuple(sorted(loaded)))
+        self.calibration = bundle.calibrations.get(str(self.choice))
+        self.is_heavy = any(scorer.is_heavy for scorer in scorers)
 
     def thresholds(self, false_accept: float, voices: int = 1) -> tuple[float, float]:
         return self.calibration.thresholds(false_accept, voices) if self.calibration else (-math.inf, math.inf)

@@ -28,13 +28,11 @@ class Watch:
     def __init__(self, listener: Listener) -> None:
         listener.closes_segments = False  # else a takeover could hide behind a change of noise
         self._listener = listener
-        self._call = [evidence.sums.copy() for evidence in listener.evidence]
+        self._call = [evidence.take() for evidence in listener.evidence]
         self._recent = [0 * sums for sums in self._call]
         self._frames_seen, self._recent_frames = listener.speech_frames, 0.0
         self._looks = 0
         self._earlier: Prepared = []
-        for evidence in listener.evidence:
-            evidence.sums.fill(0)
 
     def look(self) -> Views | None:
         """None while there is no new speech, or too little of it."""
@@ -45,9 +43,10 @@ class Watch:
         fast, slow = (math.exp(-frames * HOP_SECONDS / memory) for memory in (RECENT_SECONDS, CALL_SECONDS))
         self._recent_frames = fast * self._recent_frames + frames
         for evidence, recent, call in zip(listener.evidence, self._recent, self._call, strict=True):
-            recent[:] = fast * recent + evidence.sums
-            call[:] = slow * call + evidence.sums
-            evidence.sums.fill(0)
+            taken = evidence.take()
+            for memory, kept in ((recent, fast), (call, slow)):
+                memory *= kept
+                memory += taken
         if self._recent_frames * HOP_SECONDS < RECENT_SECONDS * 0.75:
             return None
         if self._looks % _EARLIER_LOOKS == 0:

@@ -28,12 +28,10 @@ def windows_of(matcher: Matcher, data: bytes, rate: int) -> list[Window]:
     for frames in front.all_frames(data):
         heard += len(frames)
         for each in evidence:
-            each.accumulate(frames)
+            each.accumulate(frames, front.samples())
         if heard >= _WINDOW_FRAMES:
-            windows.append(Window([each.sums.copy() for each in evidence], heard, front.snr_db))
+            windows.append(Window([each.take() for each in evidence], heard, front.snr_db))
             heard = 0
-            for each in evidence:
-                each.sums.fill(0)
     return windows
 
 

@@ -18,8 +18,9 @@ from rtspv.engine.enrollment import Enrollment
 from rtspv.engine.listener import Listener
 from rtspv.engine.result import Result
 from rtspv.engine.samples import as_float32, check_rate
-from rtspv.engine.search import Search, Voices
+from rtspv.engine.search import Search
 from rtspv.engine.setup import load_setup
+from rtspv.engine.stored import Voices
 from rtspv.engine.stream import Stream
 from rtspv.engine.voice import Voice
 from rtspv.errors import OptionError
@@ -37,7 +38,7 @@ class Verifier:
         *,
         false_accept: float = FALSE_ACCEPT,
         enhancer: str | None = None,
-        scorers: Sequence[str] | None = None,
+        scorers: Sequence[FilePath] | None = None,
         match_noise: bool = True,
         model: FilePath | None = None,
     ) -> None:
@@ -54,7 +55,7 @@ class Verifier:
         listener = Listener(matcher, True, RATE, FLOAT32)
         listener.front.state["gated"] = False
         segment = listener.hear_all([resample_whole(bursts, 2 * RATE, RATE).tobytes()])[-1]
-        segment.scores(listener.as_voice([evidence.sums for evidence in listener.evidence]))
+        segment.scores(listener.as_voice([evidence.sums() for evidence in listener.evidence]))
         self.enrollment(RATE).push(bursts[:RATE])
 
     def enroll(self, audio: Audio | Sequence[Audio], rate: int | None = None, *, channel: int | None = None) -> Voice:

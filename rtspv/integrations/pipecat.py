@@ -37,7 +37,7 @@ class SpeakerVerifier(FrameProcessor):
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self._user_id = user_id
+        self._user_id, self._is_heavy = user_id, verifier.setup.is_heavy
         self._open = lambda rate: verifier.stream(voice, rate, "s16le", max_seconds=max_seconds, continuous=continuous)
         self._stream: Stream | None = None
         self._rate, self._told = 0, (Verdict.UNDECIDED, False)
@@ -57,7 +57,8 @@ class SpeakerVerifier(FrameProcessor):
         if self._stream is None:
             self._stream, self._rate = (await asyncio.to_thread(self._open, frame.sample_rate), frame.sample_rate)
         if (frame.num_channels, frame.sample_rate) == (1, self._rate):
-            result = self._stream.push(frame.audio)
+            push = self._stream.push
+            result = await asyncio.to_thread(push, frame.audio) if self._is_heavy else push(frame.audio)
         else:  # it can no longer vouch for who is speaking
             result = self._stream.result._replace(verdict=Verdict.UNDECIDED, reason=Reason.NO_SPEECH, final=True)
             await self.push_error("rtspv takes mono audio at one rate")

@@ -22,6 +22,7 @@ from rtspv.models.gmm import Aligner, GmmScorer
 from rtspv.models.mixture import COUNT
 from rtspv.models.noise_grid import CLEAN, LINE_ZONES, NoiseGrid, zone_powers
 from rtspv.models.quantised import quantise
+from rtspv.models.scorer import hear_whole
 
 SHAPES = 16
 HARMLESS_DB = -18  # noise this far below the speech's spectrum changes little
@@ -72,13 +73,11 @@ def fit_backgrounds(
     voices = [voice for voice in map(levelled, _some(material.voices, _CLEAN_VOICES, rng)) if len(voice)]
 
     def hear(cell: int, rng: np.random.Generator) -> np.ndarray:
-        noise, sums = grid.synthesise(cell, rng), aligner.listen().sums
+        noise, sums = grid.synthesise(cell, rng), aligner.listen().take()
         for voice in _some(voices, _CLEAN_VOICES if cell == CLEAN else _CELL_VOICES, rng):
-            piece, evidence = stretch(voice, min(len(voice), _CELL_SAMPLES), rng), aligner.listen()
+            piece = stretch(voice, min(len(voice), _CELL_SAMPLES), rng)
             noisy = piece + stretch(noise, len(piece), rng)
-            for frames in FrontEnd(enhancer, gated=False).all_frames(noisy.tobytes()):
-                evidence.accumulate(frames)
-            sums += evidence.sums
+            sums += hear_whole([aligner.listen()], FrontEnd(enhancer, gated=False), noisy)[0]
         return sums
 
     cells = list(enumerate(rng.spawn(len(grid))))

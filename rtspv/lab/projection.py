@@ -4,8 +4,6 @@ It serves new voices far better than the head that training used, which keeps li
 training voices apart, and lets a few directions, such as sex, outweigh the rest.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from rtspv.dsp.front_end import FrontEnd
@@ -15,7 +13,7 @@ from rtspv.lab.workers import Report
 from rtspv.models.bundle import Part
 from rtspv.models.network import VIEW, NetworkScorer, Pooler
 from rtspv.models.quantised import no_rows, quantise
-from rtspv.models.scorer import Evidence
+from rtspv.models.scorer import hear_whole
 
 # For each view: how much channels and noise weigh beside the words, and how far whitening is held back.
 # A channel's effect does not average out, and lifts the scores of all who share it. That of the words does neither.
@@ -25,7 +23,7 @@ _EVENED_DIRECTIONS = 40  # the strongest between voices are brought down to abou
 
 def fit_projection(material: Material, network: Part, rng: np.random.Generator, report: Report) -> Part:
     pooler = Pooler(network)
-    spread = survey(material, lambda samples: pooler.pooled(_sums(pooler.listen, samples)), rng, report, in_noise=True)
+    spread = survey(material, lambda samples: pooler.pooled(_sums(pooler, samples)), rng, report, in_noise=True)
     scale = np.sqrt(sum(np.mean(rows**2, axis=0) for rows in (spread.voices, spread.words, spread.channels))) + 1e-3
     voices, words, channels, noise = (_covariance(rows / scale) for rows in spread[1:])
 
@@ -45,14 +43,11 @@ def fit_projection(material: Material, network: Part, rng: np.random.Generator, 
 
 def make_cohort(material: Material, network: Part, projection: Part, rng: np.random.Generator, report: Report) -> Part:
     scorer = NetworkScorer(network, projection, no_rows(VIEW))
-    return quantise(hear_cohort(material, lambda samples: scorer.views(_sums(scorer.listen, samples))[1], rng, report))
+    return quantise(hear_cohort(material, lambda samples: scorer.views(_sums(scorer, samples))[1], rng, report))
 
 
-def _sums(listen: Callable[[], Evidence], samples: np.ndarray) -> np.ndarray:
-    evidence = listen()
-    for frames in FrontEnd(gated=False).all_frames(samples.tobytes()):
-        evidence.accumulate(frames)
-    return evidence.sums
+def _sums(pooler: Pooler, samples: np.ndarray) -> np.ndarray:
+    return hear_whole([pooler.listen()], FrontEnd(gated=False), samples)[0]
 
 
 def _covariance(rows: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from rtspv.lab.evaluation import Outcomes, judge
 from rtspv.lab.traces import Tracer
 from rtspv.lab.trials import Trials
 from rtspv.lab.workers import Report
-from rtspv.models.bundle import Bundle, Choice, write_manifest
+from rtspv.models.bundle import Bundle, Choice, keep_pretrained, write_manifest
 
 _HELD_OUT_ONE_IN = 3
 
@@ -44,11 +44,12 @@ def recalibrate(
 
     speech = [test.samples for test in fitted.tests if test.samples.std() > 0]
     calibrations = calibrate(setup, plan(fitted, [], Surroundings(speech, [], [], seed)), seed, report)
-    calibration = calibrations[str(choice)]
+    calibration = calibrations[str(setup.choice)]
     after = judge(tested, traces, calibration, calibration.thresholds(false_accept))
 
     folder.mkdir(parents=True, exist_ok=True)
-    for part in bundle.folder.glob("*.npz"):
+    for part in [*bundle.folder.glob("*.npz"), *bundle.folder.glob("*.onnx")]:
         shutil.copyfile(part, folder / part.name)
-    write_manifest(folder, choice.enhancer, choice.scorers, bundle.calibrations | calibrations)
+    keep_pretrained(folder, setup.matcher.scorers)
+    write_manifest(folder, choice.enhancer, setup.choice.scorers, bundle.calibrations | calibrations)
     return Change(len(speakers) - len(held_out), len(held_out), before, after, calibration.lowest_false_accept)

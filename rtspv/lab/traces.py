@@ -21,7 +21,7 @@ from rtspv.lab.trials import Test, Trials, claiming
 from rtspv.lab.workers import Report, in_parallel
 from rtspv.models.calibration import MAX_SPEECH_SECONDS, Calibration, Quality
 
-_CACHED_MATCHES = 8192
+LAB_CACHED_MATCHES = 8192
 _BATCH_LOOKS = 128  # their vectors are scored together, then dropped
 
 
@@ -81,7 +81,7 @@ class Tracer:
     """Runs one set of trials under any number of conditions."""
 
     def __init__(self, matcher: Matcher, match_noise: bool, trials: Trials, seed: int, report: Report) -> None:
-        matcher.cached_matches = _CACHED_MATCHES
+        matcher.cached_matches = LAB_CACHED_MATCHES
         self._matcher, self._match_noise, self._trials = matcher, match_noise, trials
         self._seed, self._report = seed, report
         self._voices: dict[Treatment, dict[str, Voice]] = {}

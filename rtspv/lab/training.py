@@ -19,9 +19,11 @@ from rtspv.lab.material import Material
 from rtspv.lab.projection import fit_projection, make_cohort
 from rtspv.lab.trials import Trials, corpus_trials, impostor_trials
 from rtspv.lab.workers import Report
-from rtspv.models.bundle import MANIFEST, SCORERS, Bundle, Choice, Part, write_manifest, write_part
+from rtspv.models.bundle import MANIFEST, SCORERS, Bundle, Choice, Part, keep_pretrained, write_manifest, write_part
 from rtspv.models.gmm import GmmScorer
 from rtspv.models.noise_grid import NoiseGrid
+from rtspv.models.onnx_model import OnnxModel
+from rtspv.models.pretrained import PretrainedScorer
 from rtspv.models.quantised import no_rows
 
 _RUN_MARK, _CHECKPOINT = "run.txt", "network.checkpoint"
@@ -44,6 +46,8 @@ class Training:
         self._folder, self._recipe, self._material, self._report = folder, recipe, material, report
         for enhancer in recipe.enhancers:
             find_enhancer(enhancer)
+        self._pretrained = [PretrainedScorer(OnnxModel(name)) for name in recipe.scorers if name not in SCORERS]
+        self._scorers = tuple(sorted({*recipe.scorers} & {*SCORERS} | {scorer.name for scorer in self._pretrained}))
         self._claim_folder()
 
     def make_scorers(self) -> None:
@@ -58,7 +62,8 @@ class Training:
             projection = self._part("projection", lambda rng, _: fit_projection(material, network, rng, report))
             self._part("network-cohort", lambda rng, _: make_cohort(material, network, projection, rng, report))
         if not (self._folder / MANIFEST).exists():
-            write_manifest(self._folder, recipe.enhancers[0], recipe.scorers, {})
+            keep_pretrained(self._folder, self._pretrained)
+            write_manifest(self._folder, recipe.enhancers[0], self._scorers, {})
 
     def plan(self, calls: Trials | None) -> list[Group]:
         """Without `calls` from other sittings, the voices that training held out have to serve."""
@@ -69,7 +74,7 @@ class Training:
 
     def calibrate(self, groups: list[Group]) -> None:
         """Each enhancer with matching, and the model's own also without."""
-        enhancers, scorers = self._recipe.enhancers, self._recipe.scorers
+        enhancers, scorers = self._recipe.enhancers, self._scorers
         for choice in [*(Choice(name, scorers, True) for name in enhancers), Choice(enhancers[0], scorers, False)]:
             if str(choice) not in (bundle := Bundle(self._folder)).calibrations:
                 fitted = calibrate(Setup(bundle, choice), groups, self._recipe.seed, self._report)

@@ -6,24 +6,28 @@ import io
 import json
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from rtspv.errors import ModelError, OptionError
+from rtspv.models import campplus
 from rtspv.models.calibration import Calibration
 from rtspv.models.gmm import GmmScorer
 from rtspv.models.network import NetworkScorer
+from rtspv.models.onnx_model import OnnxModel
+from rtspv.models.pretrained import PretrainedScorer
 from rtspv.models.scorer import Scorer
 
 DEFAULT_FOLDER = Path(__file__).with_name("default")
 FORMAT = 1  # also stands for the front end and the network's shape, which parameters depend on
 MANIFEST = "model.json"
-SCORERS = ("gmm", "network")
+SCORERS = ("gmm", "network")  # that are trained here
 
 Part = dict[str, np.ndarray]  # the arrays in one file of a model
+Source = str | os.PathLike[str]  # a scorer's name, or its ONNX file
 
 
 class Choice(NamedTuple):
@@ -56,10 +60,10 @@ class Bundle:
         return f"the model in {str(self.folder)!r}"
 
     def choose(
-        self, enhancer: str | None = None, scorers: Sequence[str] | None = None, match_noise: bool = True
+        self, enhancer: str | None = None, scorers: Sequence[Source] | None = None, match_noise: bool = True
     ) -> Choice:
         """What is not given is the model's own choice."""
-        names = check_scorers(self.scorers if scorers is None else scorers)
+        names = self.scorers if scorers is None else check_scorers(scorers, self.scorers)
         return Choice(self.enhancer if enhancer is None else enhancer, names, match_noise)
 
     def part(self, name: str) -> Part:
@@ -73,16 +77,25 @@ class Bundle:
     def scorer(self, name: str, enhancer: str) -> Scorer:
         if name == "network":
             return NetworkScorer(self.part("network"), self.part("projection"), self.part("network-cohort"))
-        return GmmScorer(
-            self.part("mixture"), self.part(f"backgrounds-{enhancer}"), self.part("channels"), self.part("gmm-cohort")
-        )
+        if name == "gmm":
+            return GmmScorer(*map(self.part, ["mixture", f"backgrounds-{enhancer}", "channels", "gmm-cohort"]))
+        own = self.folder / f"{name}.onnx"
+        return PretrainedScorer(OnnxModel(own if own.exists() else name))
 
 
-def check_scorers(scorers: Sequence[str]) -> tuple[str, ...]:
-    names = [scorers] if isinstance(scorers, str) else list(scorers)
-    if not names or not set(names) <= set(SCORERS):
-        raise OptionError(f"scorers must be one or more of {', '.join(SCORERS)}, not {names}")
+def check_scorers(scorers: Sequence[Source], also: Sequence[str] = ()) -> tuple[str, ...]:
+    names = list(map(str, [scorers] if isinstance(scorers, str | os.PathLike) else scorers))
+    known = dict.fromkeys([*SCORERS, campplus.NAME, *also])
+    if not names or not all(name in known or name.lower().endswith(".onnx") for name in names):
+        raise OptionError(f"scorers must be one or more of {', '.join(known)} and FILE.onnx, not {names}")
     return tuple(sorted(set(names)))
+
+
+def keep_pretrained(folder: Path, scorers: Iterable[Scorer]) -> None:
+    """Copy the files of pretrained scorers into a model's folder, where their names then find them."""
+    for scorer in scorers:
+        if isinstance(scorer, PretrainedScorer):
+            _write_whole(folder / f"{scorer.name}.onnx", scorer.model.path.read_bytes())
 
 
 def write_part(folder: Path, name: str, arrays: Part) -> None:

@@ -16,7 +16,7 @@ from rtspv.models.cohort import Cohort
 from rtspv.models.mixture import MIXTURES, WORKSPACE, accumulate, density_weights, offsets
 from rtspv.models.noise_grid import snr_of
 from rtspv.models.quantised import combine, remove, rows_of
-from rtspv.models.scorer import Evidence, Workspace, normalise, shaped
+from rtspv.models.scorer import FrameSums, Workspace, normalise, shaped
 
 # How much of the channel directions is taken out, by SNR in dB. In heavy noise little else of a voice is left.
 _REMOVED_SHARES = (-5, 5, 25), (0.4, 0.7, 1.0)
@@ -33,9 +33,9 @@ class Aligner:
         self._densities = aligned(density_weights(mixture["weights"], mixture["means"], precisions))
         self._scales = aligned(np.sqrt(precisions))
 
-    def listen(self) -> Evidence:
+    def listen(self) -> FrameSums:
         history, sums = boxed(new_state(MFCC)), aligned_zeros((MIXTURES, FEATURES))
-        return Evidence(
+        return FrameSums(
             sums, lambda frames: accumulate(history, _workspace.boxed, self._transform, self._densities, frames, sums)
         )
 
@@ -43,7 +43,7 @@ class Aligner:
 class GmmScorer(Aligner):
     name = "gmm"
     dimensions = MIXTURES * FEATURES
-    match_frames = 7500
+    is_heavy = False
 
     def __init__(
         self,
@@ -66,6 +66,9 @@ class GmmScorer(Aligner):
             return means
 
         self.background = background
+
+    def match_frames(self, cell: int) -> int:
+        return 7500
 
     def embed(self, sums: np.ndarray, cell: int) -> np.ndarray:
         vector = np.empty(self.dimensions, np.float32)

@@ -11,7 +11,7 @@ from rtspv.models.cohort import Cohort
 from rtspv.models.convolution import HIDDEN, HISTORY_SIZE, PARAMETERS, WORKSPACE, accumulate
 from rtspv.models.noise_grid import snr_of
 from rtspv.models.quantised import combine, rows_of
-from rtspv.models.scorer import Evidence, Workspace, normalise, shaped
+from rtspv.models.scorer import FrameSums, Workspace, normalise, shaped
 
 POOLED = 2 * HIDDEN  # means, then deviations
 VIEW = 384
@@ -28,9 +28,9 @@ class Pooler:
         layers = [network[f"{part}{number}"] for number in range(len(LAYERS)) for part in ("weight", "bias")]
         self._parameters = aligned(shaped(np.concatenate([*layers, network["attention"]], axis=None), PARAMETERS))
 
-    def listen(self) -> Evidence:
+    def listen(self) -> FrameSums:
         history, sums = aligned_zeros(HISTORY_SIZE), aligned_zeros(POOLED + 1)
-        return Evidence(sums, lambda frames: accumulate(history, _workspace.boxed, self._parameters, frames, sums))
+        return FrameSums(sums, lambda frames: accumulate(history, _workspace.boxed, self._parameters, frames, sums))
 
     def pooled(self, sums: np.ndarray) -> np.ndarray:
         statistics = np.empty(POOLED, np.float32)
@@ -43,7 +43,7 @@ class NetworkScorer(Pooler):
 
     name = "network"
     dimensions = 2 * VIEW
-    match_frames = 384
+    is_heavy = False
 
     def __init__(
         self, network: Mapping[str, np.ndarray], projection: Mapping[str, np.ndarray], cohort: Mapping[str, np.ndarray]
@@ -52,6 +52,9 @@ class NetworkScorer(Pooler):
         self._rows, self._mean = rows_of(projection, self.dimensions), shaped(projection["mean"], POOLED)
         shaped(projection["steps"], POOLED)
         self._cohort = Cohort(cohort, VIEW, neighbours=10, weight=1.2)
+
+    def match_frames(self, cell: int) -> int:
+        return 384
 
     def views(self, sums: np.ndarray) -> np.ndarray:
         """A unit row for each view."""

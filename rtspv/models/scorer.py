@@ -5,20 +5,27 @@ heard, old evidence can fade, and a search is a matrix product.
 """
 
 import threading
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 
+from rtspv.dsp.front_end import FrontEnd
 from rtspv.dsp.jit import boxed, kernel, new_state
 from rtspv.dsp.vectors import dot
 
 
-class Evidence(NamedTuple):
-    """`accumulate(frames)` adds the front end's frames to `sums`. Sums of two stretches of speech add up."""
+class Evidence(Protocol):
+    """What a scorer has heard. The sums of two stretches of speech add up."""
 
-    sums: np.ndarray
-    accumulate: Callable[[np.ndarray], None]
+    def accumulate(self, frames: np.ndarray, samples: np.ndarray) -> int:
+        """Hear one look of the front end, and say how many frames' worth of it counted."""
+
+    def sums(self, whole: bool = False) -> np.ndarray:
+        """They may lag behind what was heard, unless `whole`. They are not to be changed."""
+
+    def take(self) -> np.ndarray:
+        """The sums since the last `take`."""
 
 
 class Scorer(Protocol):
@@ -26,7 +33,10 @@ class Scorer(Protocol):
 
     name: str
     dimensions: int
-    match_frames: int  # how much of the noisy enrolment is worth its time
+    is_heavy: bool  # a look takes longer than an event loop can wait
+
+    def match_frames(self, cell: int) -> int:
+        """How much of the noisy enrolment is worth its time."""
 
     def listen(self) -> Evidence: ...
 
@@ -35,6 +45,34 @@ class Scorer(Protocol):
 
     def prepare(self, sums: np.ndarray, cell: int, clean: np.ndarray | None) -> np.ndarray:
         """The vector of an enrolment heard in that noise. `clean` is the one from no noise, if known."""
+
+
+class FrameSums:
+    """The evidence of a scorer whose kernel, `add`, adds frames to `sums` as they come."""
+
+    def __init__(self, sums: np.ndarray, add: Callable[[np.ndarray], None]) -> None:
+        self._sums, self.add = sums, add
+
+    def accumulate(self, frames: np.ndarray, samples: np.ndarray) -> int:
+        if count := len(frames):
+            self.add(frames)
+        return count
+
+    def sums(self, whole: bool = False) -> np.ndarray:
+        return self._sums
+
+    def take(self) -> np.ndarray:
+        taken = self._sums.copy()
+        self._sums.fill(0)
+        return taken
+
+
+def hear_whole(evidence: Sequence[Evidence], front: FrontEnd, samples: np.ndarray) -> list[np.ndarray]:
+    """Each one's sums over a whole recording, given as float32."""
+    for frames in front.all_frames(samples.tobytes()):
+        for each in evidence:
+            each.accumulate(frames, front.samples())
+    return [each.sums(whole=True) for each in evidence]
 
 
 class Workspace(threading.local):

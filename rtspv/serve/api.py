@@ -72,11 +72,11 @@ async def enroll(request: web.Request, query: EnrolQuery) -> Fields:
         raise Refusal("speaker_exists", f"{name!r} is already enrolled: give ?replace=true or ?add=true")
     async with uploaded(request, query.format) as path:
         if query.add:
-            old = await board.blocking(board.ready, name)
-            voice = await board.blocking(functools.partial(board.verifier.extend, old, path, channel=query.channel))
+            old = await board.at_length(board.ready, name)
+            voice = await board.at_length(functools.partial(board.verifier.extend, old, path, channel=query.channel))
             await board.blocking(board.store.update, name, old, voice)
         else:
-            voice = await board.blocking(functools.partial(board.verifier.enroll, path, channel=query.channel))
+            voice = await board.at_length(functools.partial(board.verifier.enroll, path, channel=query.channel))
             await board.blocking(board.store.save, name, voice, query.replace)
     await board.blocking(board.ledger.note, "extend" if query.add else "enroll", name)
     return {"speaker": name, "seconds": voice.seconds, "revision": voice.revision}
@@ -118,7 +118,7 @@ async def _judge_file(board: Switchboard, asked: Fields, judge: Callable[[Verifi
     call = await board.begin(asked | {"wire": "file"})
     assert isinstance(call, Verification)
     try:
-        call.decide((await board.blocking(judge, call)).as_dict())
+        call.decide((await board.at_length(judge, call)).as_dict())
     except Exception as error:
         call.fail(error)
         raise

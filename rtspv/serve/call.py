@@ -24,7 +24,9 @@ class Host(Protocol):
     verifier: Verifier
     store: Store
 
-    def blocking(self, work: Callable[..., Any], *arguments: Any) -> Awaitable[Any]: ...
+    def at_length(self, work: Callable[[], Any]) -> Awaitable[Any]: ...
+
+    def scoring(self, work: Callable[[], Any]) -> Awaitable[Any]: ...
 
     async def record(self, call: "Call", outcome: Fields) -> Fields: ...
 
@@ -70,7 +72,7 @@ class Call(abc.ABC):
     def skip(self, seconds: float) -> None:
         """Account for audio that was lost, or not sent because it was silence."""
         if seconds > settings.MAX_GAP_SECONDS:
-            self.end("gap")
+            self.cut_off("gap")
         elif self.count(seconds):
             self._skip(seconds)
 
@@ -79,7 +81,7 @@ class Call(abc.ABC):
         self._heard_at = now = time.monotonic()
         self._charged_seconds += seconds if seconds > settings.LEAST_PACKET_SECONDS else settings.LEAST_PACKET_SECONDS
         if self._charged_seconds > settings.BURST_SECONDS + settings.MOST_SPEED * (now - self._began):
-            self.end("too_fast")
+            self.cut_off("too_fast")
         return not self.ended
 
     def check_time(self, now: float) -> None:
@@ -91,6 +93,10 @@ class Call(abc.ABC):
 
     def hang_up(self, reason: str = "hung_up") -> None:
         """The audio stopped, and nobody said that it was complete."""
+        self.cut_off(reason)
+
+    def cut_off(self, reason: str) -> None:
+        """Take no more audio, and `end` unless that which came gives a verdict."""
         self.end(reason)
 
     @abc.abstractmethod
@@ -160,9 +166,7 @@ class Verification(Call):
         )
 
     def _feed(self, data: bytes) -> None:
-        result = self._stream.push(data)
-        if result[1:] != self._standing:  # all but the time, which every packet moves
-            self._report(result)
+        self._report_change(self._stream.push(data))
 
     def _skip(self, seconds: float) -> None:
         self._report(self._stream.skip(seconds))
@@ -171,6 +175,10 @@ class Verification(Call):
         if self.is_open:
             self._report(self._stream.finish())
         self.end("no_speech")
+
+    def _report_change(self, result: Result) -> None:
+        if result[1:] != self._standing:  # all but the time, which every packet moves
+            self._report(result)
 
     def _report(self, result: Result) -> None:
         self._standing, fields = result[1:], result.as_dict()
@@ -218,7 +226,7 @@ class Enrolment(Call):
             self._host.store.save(self.request["speaker"], self._enrollment.finish(), self.request["replace"])
 
         try:
-            await self._host.blocking(save)
+            await self._host.at_length(save)
             outcome = void(self._latest, "enrolled") | {"advice": ""}
         except Exception as error:
             refusal = as_refusal(error)

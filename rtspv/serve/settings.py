@@ -16,6 +16,7 @@ IDLE_SECONDS = 10
 FIRST_AUDIO_SECONDS = 60
 OVERTIME_SECONDS = 60  # on the clock, beyond a call's limit of audio
 BURST_SECONDS, MOST_SPEED = (60, 2)  # audio may run ahead of the clock by the first, and the second times as fast
+MOST_BEHIND_SECONDS = 2 * BURST_SECONDS  # of audio that waits for a heavy scorer
 LEAST_PACKET_SECONDS = 0.002  # what any message counts for
 MAX_GAP_SECONDS = 10
 MAX_WAIT_SECONDS = 120

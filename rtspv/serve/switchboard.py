@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from rtspv.engine.stored import keep_profiles
 from rtspv.engine.verifier import Verifier
 from rtspv.engine.voice import Voice
 from rtspv.errors import StoreError
@@ -15,13 +16,14 @@ from rtspv.serve.admission import TICK_SECONDS, Admission
 from rtspv.serve.call import Call, Enrolment, Verification, waiting
 from rtspv.serve.refusals import Refusal, as_refusal, log
 from rtspv.serve.settings import Settings
+from rtspv.serve.threaded import ThreadedVerification
 from rtspv.serve.webhook import Webhook
 from rtspv.store import Store
 from rtspv.store.ledger import LEASE_SECONDS, Fields, Ledger, void
 
 Value = TypeVar("Value")
 
-_THREADS, _MOST_QUEUED = 4, 256
+_THREADS, _LIVE_THREADS, _MOST_QUEUED = 4, 32, 256
 _RENEWAL_SECONDS, _RETRY_SECONDS, _POLL_SECONDS = 1, 0.25, 0.05
 
 
@@ -41,15 +43,30 @@ class Switchboard:
         self.settings, self.verifier, self.store = settings, verifier, store
         self.ledger = Ledger(store, settings.rules, uuid.uuid4().hex)
         self.calls: dict[str, Call] = {}
-        self.admission, self.webhook = Admission(settings.max_calls), Webhook(settings)
+        self.admission, self.webhook = Admission(settings.max_calls, verifier.setup.is_heavy), Webhook(settings)
         self.draining, self.store_is_up = False, True
-        self._threads, self._queued, self._claiming = ThreadPoolExecutor(_THREADS), 0, 0
+        # Apart, so that a verdict never waits to be recorded behind scoring, nor a live call behind a file.
+        self._store_threads, self._file_threads = ThreadPoolExecutor(_THREADS), ThreadPoolExecutor(_THREADS)
+        self._live_threads = ThreadPoolExecutor(_LIVE_THREADS)
+        self._queued = self._claiming = 0
         self._waiters: dict[asyncio.Future[Fields], str] = {}
 
     async def blocking(self, work: Callable[..., Value], *arguments: Any) -> Value:
+        """Short work on the store."""
+        return await self._run(self._store_threads, work, *arguments)
+
+    async def at_length(self, work: Callable[..., Value], *arguments: Any) -> Value:
+        """Work on whole recordings."""
+        return await self._run(self._file_threads, work, *arguments)
+
+    async def scoring(self, work: Callable[..., Value], *arguments: Any) -> Value:
+        """A heavy scorer's work for a live call."""
+        return await self._run(self._live_threads, work, *arguments)
+
+    async def _run(self, threads: ThreadPoolExecutor, work: Callable[..., Value], *arguments: Any) -> Value:
         self._queued += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+            return await asyncio.get_running_loop().run_in_executor(threads, work, *arguments)
         finally:
             self._queued -= 1
 
@@ -77,13 +94,16 @@ class Switchboard:
         return await self._claim(call_id, wire, None)
 
     async def _claim(self, call_id: str, wire: str, unannounced: Fields | None) -> Call:
+        is_heavy = self.verifier.setup.is_heavy
         self._claiming += 1
         try:
-            request, voice = await self.blocking(self._prepare, call_id, wire, unannounced)
+            request, voice = await (self.scoring if is_heavy else self.blocking)(
+                self._prepare, call_id, wire, unannounced
+            )
         finally:
             self._claiming -= 1
-        enrolling = request["action"] == "enroll"
-        call = Enrolment(self, call_id, request) if enrolling else Verification(self, call_id, request, voice)
+        enrolling, verification = request["action"] == "enroll", ThreadedVerification if is_heavy else Verification
+        call = Enrolment(self, call_id, request) if enrolling else verification(self, call_id, request, voice)
         self.admission.admit()
         self.calls[call_id] = call
         call.done.add_done_callback(lambda _: self._release(call))
@@ -105,10 +125,8 @@ class Switchboard:
     def ready(self, speaker: str) -> Voice:
         """Load a voice, and do all that would hold up its first packet."""
         voice, setup = self.store.load(speaker), self.verifier.setup
-        stored = len(voice.profiles)
+        keep_profiles(setup, self.store, voice)
         setup.matcher.ready(voice, setup.choice.match_noise)
-        if len(voice.profiles) > stored:
-            self.store.add_profiles(speaker, voice)
         return voice
 
     async def record(self, call: Call, outcome: Fields) -> Fields:

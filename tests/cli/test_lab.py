@@ -4,7 +4,8 @@ import csv
 
 import pytest
 
-from rtspv import Verifier
+from rtspv import Store, Verifier
+from tests import tiny_onnx
 
 
 @pytest.fixture
@@ -60,12 +61,25 @@ def test_calibrate_makes_a_model_that_keeps_its_promise_on_other_speakers(rtspv,
     assert "not an empty folder" in rtspv(*command).stderr
 
 
-@pytest.mark.parametrize("options", [["--fine-tune"], ["--scorers", "gmm"]], ids=["tuned", "new"])
+def test_calibrate_gives_an_onnx_file_verdicts_and_takes_it_along(rtspv, index, alice, clips, tmp_path):
+    file = tiny_onnx.build(tmp_path / "my model.onnx")
+    verify = "verify", *alice, "--no-match-noise", "--false-accept", 0.05, clips / "same.flac", "--json"
+    assert rtspv(*verify, "--scorers", f"{file},gmm").objects[0]["reason"] == "uncalibrated"
+    assert any("onnx-" in key for key in Store().load("alice").profiles)
+    options = "--output", tmp_path / "model", "--scorers", f"{file},gmm", "--no-match-noise"
+    assert rtspv("calibrate", index(36), *options).exit_code == 0
+    assert rtspv(*verify, "--model", tmp_path / "model", "--scorers", file).objects[0]["reason"] != "uncalibrated"
+    file.unlink()
+    assert rtspv(*verify, "--model", tmp_path / "model").exit_code == 0
+
+
+@pytest.mark.parametrize("options", [["--fine-tune"], ["--scorers", "gmm,tiny.onnx"]], ids=["tuned", "new"])
 def test_train_makes_a_model_that_old_voices_work_with(
     options, rtspv, index, demo_voice, speech, tmp_path, monkeypatch
 ):
     pytest.importorskip("torch")
     monkeypatch.setattr("rtspv.lab.pieces._POOL_CALLS", 128)
+    monkeypatch.chdir(tiny_onnx.build(tmp_path / "tiny.onnx").parent)
     command = "train", index(14), "--output", tmp_path / "model", "--steps", 2, *options
     done = rtspv(*command)
     assert (done.exit_code, "no verdicts until `rtspv calibrate`" in done.stdout) == (0, True)

@@ -65,7 +65,8 @@ def test_frames_are_finite_on_zeros_full_scale_and_tones(enhancer, speech):
     time = np.arange(8000)
     hostile = [0 * time, 1 + 0 * time, np.sign(np.sin(time / 9)), np.sin(time), (-1.0) ** time, 1e-30 * np.sin(time)]
     samples = np.concatenate([part for sound in hostile for part in (sound, speech["same"][:8000])])
-    frames = speech_frames(samples.astype(np.float32), enhancer)
+    looks = FrontEnd(enhancer, gated=False).all_frames(samples.astype(np.float32).tobytes())
+    frames = np.concatenate([each.copy() for each in looks])
     assert len(frames) > 100 and np.isfinite(frames).all()
 
 
@@ -92,3 +93,11 @@ def test_the_gate_drops_music_and_tones_and_opens_for_the_speech_after_them(make
         assert len(frames_of([sound])) < 62
         assert len(frames_of([sound, speech["same"]])) == pytest.approx(alone, abs=100)
     assert stood_out > 1000
+
+
+def test_a_looks_samples_are_the_raw_audio_without_digital_silence(speech):
+    samples = speech["same"][: 6 * 4096] + np.random.default_rng(0).normal(0, 1e-4, 6 * 4096).astype(np.float32)
+    front = FrontEnd("virag", gated=False)
+    with_gap = np.concatenate([samples[:6400], np.zeros(8960, np.float32), samples[6400:]])
+    heard = [front.samples().copy() for _ in front.all_frames(with_gap.tobytes())]
+    assert np.array_equal(np.concatenate(heard), samples)

@@ -9,7 +9,7 @@ from pipecat.pipeline.pipeline import Pipeline
 from pipecat.tests.utils import SleepFrame, run_test
 from scipy import signal
 
-from rtspv import Store, Verdict
+from rtspv import Store, Verdict, Verifier
 from rtspv.integrations.pipecat import SpeakerVerdictFrame, SpeakerVerifier
 
 
@@ -34,7 +34,9 @@ def results_in(frames):
     return [frame.result for frame in frames if isinstance(frame, SpeakerVerdictFrame)]
 
 
-def test_audio_passes_through_with_the_accept_and_its_withdrawal(verifier, demo_voice, frames_of):
+@pytest.mark.parametrize("heavy", [False, True])
+def test_audio_passes_through_with_the_accept_and_its_withdrawal(heavy, fused_model, demo_voice, frames_of):
+    verifier = Verifier(model=fused_model if heavy else None)
     sent = frames_of("same") + frames_of("other")
     frames = passed(SpeakerVerifier(verifier, demo_voice), sent)
     assert [frame for frame in frames if isinstance(frame, InputAudioRawFrame)] == sent

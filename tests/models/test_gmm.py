@@ -26,8 +26,8 @@ def heard(scorer, samples):
     """The kernel's sums, and the reference's features."""
     batches, evidence = np.split(speech_frames(samples)[:320], 10), scorer.listen()
     for batch in batches:
-        evidence.accumulate(batch)
-    return evidence.sums, reference.mfccs(batches, 23)
+        evidence.add(batch)
+    return evidence.sums(), reference.mfccs(batches, 23)
 
 
 def test_the_sums_are_the_references(scorer, mixture, speech):

@@ -14,8 +14,8 @@ def pooled(parameters, frames, sizes):
     pooler = Pooler(parameters)
     evidence = pooler.listen()
     for batch in np.split(frames, np.cumsum(sizes)[:-1]):
-        evidence.accumulate(batch)
-    return pooler.pooled(evidence.sums)
+        evidence.add(batch)
+    return pooler.pooled(evidence.sums())
 
 
 @pytest.mark.parametrize("sizes", [[64, 32], [8] * 12, [40, 0, 8, 24, 24]])

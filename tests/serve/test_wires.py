@@ -10,6 +10,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.serve.clients import (
+    HANG_UP,
     TOKEN,
     Including,
     audiosocket,
@@ -18,24 +19,9 @@ from tests.serve.clients import (
     packets,
     received,
     rtp_packets,
+    send,
     send_rtp,
 )
-
-HANG_UP = audiosocket_frame(0)
-
-
-def send(server, wire, audio, clip, **options):
-    call = server.announce(wire, **options)
-    if wire == "websocket":
-        server.stream({"call": call["id"], "encoding": "mulaw"}, audio(clip))
-    elif wire == "twilio":
-        assert server.twilio(call, audio(clip)) == []
-    elif wire == "audiosocket":
-        frames = [audiosocket_frame(0x10, packet) for packet in packets(audio(clip, "s16le"), 320)]
-        assert audiosocket(call, [audiosocket_frame(3, b"5"), *frames]).endswith(HANG_UP)
-    else:
-        send_rtp(call, rtp_packets(audio(clip)))
-    return server.result(call)
 
 
 @pytest.mark.parametrize("wire", ["websocket", "twilio", "audiosocket", "rtp"])
