@@ -1,5 +1,6 @@
 """The command line: one command a file, each loaded only when it runs."""
 
+import gc
 import importlib
 import os
 import signal
@@ -27,6 +28,7 @@ COMMANDS = {
     "calibrate": "Fit the decision to your own labelled calls.",
     "train": "Make or fine-tune a model from your own corpus.",
 }
+_YOUNG_OBJECTS = 20_000  # between collections: at Python's default, importing Numba sets off hundreds
 
 
 class _Commands(click.Group):
@@ -74,4 +76,8 @@ def cli() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C, which restores the terminal
-    cli(prog_name="rtspv")
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        cli(prog_name="rtspv")
+    finally:
+        gc.freeze()  # or Python walks all of Numba as it exits

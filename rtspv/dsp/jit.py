@@ -1,19 +1,17 @@
-"""How kernels are compiled and cached, and how their state is laid out."""
+"""How kernels are compiled, and how their state is laid out."""
 
-import functools
-import hashlib
 import logging
-import os
 import types
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
 from numba import extending
 from numba.core import event
+
+from rtspv.dsp.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,14 +37,10 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk where that is possible."""
-    users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)  # type: ignore[attr-defined]
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no folder is writable
-        return numba.njit(**_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def specialise(template: Function, variant: str, **callees: Callable[..., Any]) -> Function:
@@ -87,16 +81,6 @@ def aligned(values: np.ndarray) -> np.ndarray:
     copy = aligned_zeros(values.shape)
     copy[...] = values
     return copy
-
-
-@functools.cache
-def _cache_folder(package: Path) -> str:
-    """Numba misses a changed callee in another file, so the folder is named for all that can be called."""
-    dsp = Path(__file__).parent
-    sources = sorted({*dsp.rglob("*.py"), *dsp.glob("*.npz"), *package.glob("*.py")})
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("rtspv")
-    return str(Path(root, f"kernels-{digest}"))
 
 
 class _CompilationNotice(event.Listener):

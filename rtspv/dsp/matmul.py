@@ -13,17 +13,18 @@ from rtspv.dsp.jit import intrinsic, kernel
 from rtspv.dsp.lanes import LANES, address, broadcast
 
 TILE_ROWS = 4
+_TALL_ROWS = 6  # with AVX2, four rows have too few sums to hide the latency of a multiply-add
 
 
-def _tile(vectors: int) -> Any:
-    """An intrinsic that adds one tile of `a @ b`, TILE_ROWS by `vectors` * LANES, to `out`."""
+def _tile(height: int, vectors: int) -> Any:
+    """An intrinsic that adds one tile of `a @ b`, `height` by `vectors` * LANES, to `out`."""
 
     @intrinsic
     def add_tile(typing_context: Any, out: Any, a: Any, b: Any, row: Any, column: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             arrays = [context.make_array(t)(context, builder, v) for t, v in zip((out, a, b), values, strict=False)]
             index = values[3].type
-            rows = [builder.add(values[3], index(i)) for i in range(TILE_ROWS)]
+            rows = [builder.add(values[3], index(i)) for i in range(height)]
 
             def element(number: int, row: Any, column: Any) -> Any:
                 return cgutils.get_item_pointer(context, builder, (out, a, b)[number], arrays[number], [row, column])
@@ -50,7 +51,8 @@ def _tile(vectors: int) -> Any:
     return add_tile
 
 
-_tile1, _tile2, _tile3, _tile4 = map(_tile, range(1, 5))
+_tile1, _tile2, _tile3, _tile4 = (_tile(TILE_ROWS, vectors) for vectors in range(1, 5))
+_tall_tile = _tile(_TALL_ROWS, 1)
 
 
 @intrinsic
@@ -68,7 +70,10 @@ def multiply_add(out: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
     rows, columns = out.shape
     for column in range(0, columns, _widest_tile() * LANES):
         vectors = min(_widest_tile(), (columns - column) // LANES)
-        for row in range(0, rows, TILE_ROWS):
+        tall_rows = rows - rows % (2 * _TALL_ROWS) if vectors == 1 else 0
+        for row in range(0, tall_rows, _TALL_ROWS):
+            _tall_tile(out, a, b, row, column)
+        for row in range(tall_rows, rows, TILE_ROWS):
             if vectors == 4:
                 _tile4(out, a, b, row, column)
             elif vectors == 3:

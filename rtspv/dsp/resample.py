@@ -2,19 +2,25 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
 from rtspv.dsp.jit import State, aligned, boxed, kernel, layout, new_state
-from rtspv.dsp.vectors import copy, dot
+from rtspv.dsp.lanes import LANES, load, splat, total
+from rtspv.dsp.vectors import copy
 
 LOOKAHEAD_SECONDS = 0.004
 CUTOFF = 0.4975  # of the lower rate: flat to 3.7 kHz at 8 kHz, and no alias below that
 KAISER_BETA = 6.8  # 70 dB
 MAX_PHASES = 1024  # odd rates round to one of these, which errs by less than the filter does
+_GROUP = 4
 
 RESAMPLER = layout(
     history=(np.float32, 4096),  # holds the longest filter, that of the highest rate
+    group=(np.float32, _GROUP),  # outputs that are made together
+    starts=(np.int64, _GROUP),  # where each one's filter starts in `history`
+    rows=(np.int64, _GROUP),  # and its row of the taps
     filled=np.int64,
     position=np.int64,  # where in `history` the next output's filter starts
     phase=np.int64,  # and how much further, in 1 / `up` of a sample
@@ -58,16 +64,39 @@ def resample(resampler: State, taps: np.ndarray, output: np.ndarray) -> int:
     whole, part = divmod(resampler.down, up)
     count = 0
     while count < len(output) and position + width <= resampler.filled:
-        row = phase if phases == up else phase * phases // up
-        output[count] = dot(taps[row], history[position : position + width])
-        count += 1
-        position += whole
-        phase += part
-        if phase >= up:
-            position += 1
-            phase -= up
+        ready = 0
+        while ready < min(_GROUP, len(output) - count) and position + width <= resampler.filled:
+            resampler.starts[ready] = position
+            resampler.rows[ready] = phase if phases == up else phase * phases // up
+            ready += 1
+            position += whole
+            phase += part
+            if phase >= up:
+                position += 1
+                phase -= up
+        # A group that is not full keeps places from before, so that every output is rounded alike.
+        if phases == 1:
+            _filter_group(resampler, taps, (0, 0, 0, 0))
+        else:
+            _filter_group(resampler, taps, resampler.rows[:])
+        copy(output[count:], resampler.group[:ready])
+        count += ready
     resampler.position, resampler.phase = position, phase
     return count
+
+
+@kernel
+def _filter_group(resampler: State, taps: np.ndarray, rows: Any) -> None:
+    """Four sums at once hide each other's latency, and share the loads of a row that they have in common."""
+    history, starts, width = resampler.history[:], resampler.starts, taps.shape[1]
+    a = b = c = d = splat(0)
+    for i in range(0, width, LANES):
+        a += load(taps, rows[0] * width + i) * load(history, starts[0] + i)
+        b += load(taps, rows[1] * width + i) * load(history, starts[1] + i)
+        c += load(taps, rows[2] * width + i) * load(history, starts[2] + i)
+        d += load(taps, rows[3] * width + i) * load(history, starts[3] + i)
+    group = resampler.group
+    group[0], group[1], group[2], group[3] = total(a), total(b), total(c), total(d)
 
 
 @kernel

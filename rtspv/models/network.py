@@ -59,9 +59,7 @@ class NetworkScorer(Pooler):
     def views(self, sums: np.ndarray) -> np.ndarray:
         """A unit row for each view."""
         vector = np.zeros(self.dimensions, np.float32)
-        combine(*self._rows, self.pooled(sums) - self._mean, vector)
-        normalise(vector[:VIEW])
-        normalise(vector[VIEW:])
+        _project(sums, self._mean, *self._rows, np.empty(POOLED, np.float32), vector)
         return vector.reshape(2, VIEW)
 
     def embed(self, sums: np.ndarray, cell: int) -> np.ndarray:
@@ -85,6 +83,19 @@ def _weights(cell: int) -> tuple[np.ndarray, float]:
     return np.array([[noise_view], [1 - noise_view]], np.float32), float(
         np.interp(snr_of(cell), _SNRS_DB, _CROWDING_SHARES)
     )
+
+
+@kernel
+def _project(
+    sums: np.ndarray, mean: np.ndarray, directions: np.ndarray, steps: np.ndarray, work: np.ndarray, vector: np.ndarray
+) -> None:
+    """One call, as each is a chance for another thread to take the GIL."""
+    _pool(sums, work)
+    for i in range(POOLED):
+        work[i] -= mean[i]
+    combine(directions, steps, work, vector)
+    for start in range(0, 2 * VIEW, VIEW):
+        normalise(vector[start : start + VIEW])
 
 
 @kernel

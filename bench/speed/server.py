@@ -1,4 +1,4 @@
-"""One worker under live calls: `python -m bench.server [--calls N] [--wire WIRE]`.
+"""One worker, offered more live calls than it can carry.
 
 Each call is a different voice in noise, sent in 20 ms packets in real time, and watched for a takeover, so that
 it is scored to its end. Ten new calls arrive a second, with nothing cached. The sender needs a core of its own.
@@ -7,6 +7,7 @@ it is scored to its end. Ten new calls arrive a second, with nothing cached. The
 import asyncio
 import base64
 import hmac
+import io
 import json
 import math
 import os
@@ -16,19 +17,24 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 import uuid
 from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import aiohttp
 import numpy as np
+import soundfile
 import uvloop
 
 import rtspv
-from bench.protocols import parser_for, read_eval, voices_of
-from bench.speed import as_mulaw, cut
+from bench.protocols import print_table, voices_of
+from bench.speed.timing import CAMPPLUS, DEFAULT, as_mulaw, calls_of, cut, scorers_of, seconds_of
 from rtspv.dsp.decode import G711, MULAW
-from rtspv.lab.conditions import noisy, white
+from rtspv.lab.conditions import noisy, untouched, white
+from rtspv.lab.trials import Trials
 from rtspv.serve.wires import twilio
 
 TOKEN, PUBLIC_URL = "benchmark", "http://127.0.0.1"
@@ -172,7 +178,7 @@ async def steady(load: Load, calls: int, server: int) -> None:
             print("  ms {}: median {:.1f}, 99% {:.1f}".format(name, *1e3 * np.percentile(delays, [50, 99])))
 
 
-async def churn(load: Load, calls: int, server: int) -> None:
+async def short_calls(load: Load, calls: int, server: int) -> None:
     """Short calls one after another. Every tenth never reads or closes, and every tenth leaves a socket half open."""
     abandoned = []
 
@@ -200,43 +206,80 @@ async def churn(load: Load, calls: int, server: int) -> None:
     print("12 s later: {:.0f} MB, {} descriptors; {}".format(*usage(server)[1:], dict(load.answers)))
 
 
-def main() -> None:
-    parser = parser_for(__doc__)
-    parser.add_argument("--calls", type=int, default=250)
-    parser.add_argument("--wire", choices=["websocket", "twilio", "audiosocket", "rtp"], default="websocket")
-    parser.add_argument("--churn", action="store_true", help="send that many short calls, and watch the memory")
-    arguments = parser.parse_args()
-    trials, verifier, rng = read_eval(arguments.corpus), rtspv.Verifier(), np.random.default_rng(0)
-    voices = list(voices_of(trials.cut(30, None).treated(lambda samples: np.round(samples * 16384) / 32768)).values())[
-        :20
-    ]
-    # The rest of each enrolment's sitting, so that few calls end in a reject.
-    rests = [each.recordings[0][30 * 8000 :] for each in list(trials.enrolments.values())[:20]]
-    audio = [framed(arguments.wire, cut(as_mulaw(noisy(white, 15)(np.tile(rest, 2), rng)), 160)) for rest in rests]
+@contextmanager
+def serving(trials: Trials, voices: int, engine: str = DEFAULT) -> Iterator[tuple[str, int]]:
+    """A server on core 0 with that many voices, of twenty people, while we run on core 1. Gives its URL and id."""
+    matcher, cores = rtspv.Verifier(scorers=scorers_of(engine)).setup.matcher, os.sched_getaffinity(0)
+    people = list(voices_of(trials.cut(30, None).treated(lambda samples: np.round(samples * 16384) / 32768)).values())
     with tempfile.TemporaryDirectory() as folder:
         store = rtspv.Store(folder)
-        for number in range(20 if arguments.churn else arguments.calls + MEASURED_SECONDS * NEW_PER_SECOND):
-            verifier.setup.matcher.clean(voices[number % 20])
-            store.save(str(number), voices[number % 20])
+        for number in range(voices):
+            matcher.clean(people[number % 20])
+            store.save(str(number), people[number % 20])
         command = [sys.executable, "-m", "rtspv", "serve", "--port", "0", "--store", folder, "--json"]
-        command += ["--attempts", "100000", "--public-url", PUBLIC_URL]
+        command += ["--attempts", "100000", "--public-url", PUBLIC_URL, "--scorers", ",".join(scorers_of(engine))]
         environment = os.environ | {"RTSPV_TOKEN": TOKEN, "TWILIO_AUTH_TOKEN": TOKEN}
+        os.sched_setaffinity(0, {0})
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
             try:
                 os.sched_setaffinity(0, {1})
-                url = json.loads(server.stdout.readline())["url"]
-                for thread in Path(f"/proc/{server.pid}/task").iterdir():
-                    os.sched_setaffinity(int(thread.name), {0})
-
-                async def run() -> None:
-                    async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {TOKEN}"}) as session:
-                        load = Load(arguments.wire, int(url.rpartition(":")[2]), audio, session)
-                        await (churn if arguments.churn else steady)(load, arguments.calls, server.pid)
-
-                uvloop.run(run())
+                yield json.loads(server.stdout.readline())["url"], server.pid
             finally:
                 server.kill()
+                os.sched_setaffinity(0, cores)
 
 
-if __name__ == "__main__":
-    main()
+def offer(
+    pattern: Callable[[Load, int, int], Awaitable[None]], trials: Trials, wire: str, calls: int, engine: str = DEFAULT
+) -> None:
+    # The rest of each enrolment's sitting, so that few calls end in a reject.
+    rests, rng = (
+        [each.recordings[0][30 * 8000 :] for each in list(trials.enrolments.values())[:20]],
+        np.random.default_rng(0),
+    )
+    audio = [framed(wire, cut(as_mulaw(noisy(white, 15)(np.tile(rest, 2), rng)), 160)) for rest in rests]
+
+    async def run(url: str, server: int) -> None:
+        async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {TOKEN}"}) as session:
+            await pattern(Load(wire, int(url.rpartition(":")[2]), audio, session), calls, server)
+
+    with serving(trials, calls + MEASURED_SECONDS * NEW_PER_SECOND if pattern is steady else 20, engine) as server:
+        print(f"\n{engine}, ", end="")
+        uvloop.run(run(*server))
+
+
+def wires(corpus: Path, trials: Trials) -> None:
+    for wire in ("websocket", "twilio", "audiosocket", "rtp"):
+        offer(steady, trials, wire, 500)
+
+
+def heavy_wire(corpus: Path, trials: Trials) -> None:
+    offer(steady, trials, "websocket", 200, CAMPPLUS)
+
+
+def churn(corpus: Path, trials: Trials) -> None:
+    offer(short_calls, trials, "websocket", 10_000)
+
+
+def files(corpus: Path, trials: Trials) -> None:
+    voice, samples = calls_of(trials, untouched)[0]
+
+    def milliseconds(url: str, line: str, audio: np.ndarray) -> float:
+        (method, path), file = line.split(), io.BytesIO()
+        soundfile.write(file, audio, 8000, format="WAV")
+        request = urllib.request.Request(
+            url + path, file.getvalue(), {"Authorization": f"Bearer {TOKEN}"}, method=method
+        )
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        return 1e3 * np.median([seconds_of(lambda: opener.open(request).read()) for _ in range(9)])
+
+    requests = {
+        "enrol, 30 s": ("PUT /v1/speakers/a?replace=true", voice.recordings[0].samples),
+        "verify, 3 s": ("POST /v1/speakers/a/verify", samples[: 3 * 8000]),
+        "verify, 600 s of noise": ("POST /v1/speakers/a/verify", np.random.default_rng(0).normal(0, 0.01, 600 * 8000)),
+        "identify, 3 s, 21 voices": ("POST /v1/identify", samples[: 3 * 8000]),
+    }
+    with serving(trials, 20) as (url, _):
+        print_table(
+            "Files over HTTP.", ["", "median ms"], ([name, milliseconds(url, *each)] for name, each in requests.items())
+        )
