@@ -61,9 +61,10 @@ def percent(outcomes: Outcomes, true: bool, verdict: Verdict, seconds: float = n
     return 100 * outcomes.share(true, verdict, seconds)
 
 
-def verdicts(corpus: Path, trials: Trials) -> None:
+def verdicts(corpus: Path, trials: Trials, scorers: list[str] | None = None) -> None:
     """30 s to enrol, and calls of 25 s."""
-    evaluation = Evaluation(rtspv.Verifier().setup, trials.cut(30, None))
+    setup = rtspv.Verifier(scorers=scorers).setup
+    evaluation = Evaluation(setup, trials.cut(30, None))
     results = {
         each.name: evaluation.run(each) for each in [AS_RECORDED, *noise_conditions(corpus), *LINES, *SHARED_LINES]
     }
@@ -74,9 +75,7 @@ def verdicts(corpus: Path, trials: Trials) -> None:
     sexes = {clip.speaker: clip.sex for clip in list_clips(corpus / "eval")}
     for sex, name in (("F", "women"), ("M", "men")):
         results[f"{name}, as recorded"] = clean.where(np.array([sexes[speaker] == sex for speaker in clean.claimed]))
-    results["joined, to 60 s of speech"] = Evaluation(rtspv.Verifier().setup, trials.joined().cut(None, 90)).run(
-        AS_RECORDED
-    )
+    results["joined, to 60 s of speech"] = Evaluation(setup, trials.joined().cut(None, 90)).run(AS_RECORDED)
 
     def row(name: str, each: Outcomes) -> list[object]:
         accepted = (percent(each, True, Verdict.ACCEPT, seconds) for seconds in (5, 10, np.inf))
@@ -93,7 +92,7 @@ def verdicts(corpus: Path, trials: Trials) -> None:
         "at all",
         "impostors rejected in 5 s",
     ]
-    print_table("Verdicts, in %.", heading, (row(*each) for each in results.items()))
+    print_table(f"Verdicts of {setup.choice}, in %.", heading, (row(*each) for each in results.items()))
     times = (1, 2, 3, 5, 10, 25)
     kinds = [(true, verdict) for true in (True, False) for verdict in (Verdict.ACCEPT, Verdict.REJECT)]
     rows = (

@@ -14,7 +14,7 @@ from rtspv.lab.material import read_noise
 from rtspv.lab.metrics import Ranking
 from rtspv.lab.traces import LAB_CACHED_MATCHES
 from rtspv.lab.trials import Trials, corpus_trials
-from rtspv.lab.workers import in_parallel, silent
+from rtspv.lab.workers import in_parallel
 
 NOISES = ("white", "babble", "cockpit", "factory")
 CALL_PROTOCOL = 30, 5, 15  # seconds: to enrol, to test, and from one test of a file to the next
@@ -67,7 +67,7 @@ def eer_of(scores_of: Scoring, trials: Trials, condition: Condition) -> float:
 
     # Tests from far apart run together, as neighbours would wait for the same matches.
     order = np.random.default_rng(0).permutation(len(trials.tests))
-    scores = np.concatenate(list(in_parallel(score, order, silent, "")))
+    scores = np.concatenate(list(in_parallel(score, order)))
     true = np.concatenate([list(trials.tests[number].claims.values()) for number in order])
     return 100 * Ranking(scores, true).curve().eer()
 

@@ -12,8 +12,9 @@ from bench.protocols import CALL_PROTOCOL, NOISES, eer_of, print_table, run_part
 from rtspv import Verdict
 from rtspv.dsp.framing import RATE
 from rtspv.dsp.front_end import FrontEnd, speech_frames
+from rtspv.files import files_at
 from rtspv.lab.conditions import AS_RECORDED
-from rtspv.lab.corpus import files_in, read_corpus
+from rtspv.lab.corpus import read_corpus
 from rtspv.lab.degrade import stretch
 from rtspv.lab.material import held_out, read_noise
 from rtspv.lab.metrics import Ranking
@@ -163,7 +164,7 @@ def not_speech(corpus: Path, trials: Trials) -> None:
         "tones": np.concatenate([tones(length // 20, rng) for _ in range(20)]),
         "ringback": (np.sin(2 * np.pi * 440 * time) + np.sin(2 * np.pi * 480 * time)) * (time % 6 < 2),
     }
-    files = [file for file in files_in(corpus / "noise") if file.suffix != ".tsv"]
+    files = [file for file in files_at(corpus / "noise") if file.suffix != ".tsv"]
     sounds |= {file.stem: read_noise(str(file))(length, rng) for file in files}
     claims = dict.fromkeys(trials.enrolments, False)
     tests = [

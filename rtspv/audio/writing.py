@@ -1,7 +1,5 @@
 """Writing audio to a file that appears whole or not at all."""
 
-import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import numpy as np
 import soundfile
 
 from rtspv.errors import AudioError
+from rtspv.files import drafted
 
 _FORMATS = {".wav": "WAV", ".flac": "FLAC"}  # lossy ones would change the length and add their own noise
 _MAX_WAV_SAMPLES = 2**31 - 64  # its header counts bytes in 32 bits
@@ -20,17 +19,13 @@ def write_audio(path: Path, blocks: Iterable[np.ndarray], rate: int) -> None:
     if file_format is None:
         raise AudioError(f"{name}: the output's name must end in {' or '.join(_FORMATS)}")
     try:
-        target = Path(os.path.realpath(path))
-        if target.exists() and not target.is_file():
+        if path.exists() and not path.is_file():
             raise AudioError(f"{name} cannot be written: it is not a plain file")
-        with tempfile.TemporaryDirectory(prefix=".rtspv-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            with soundfile.SoundFile(draft, "w", rate, 1, "PCM_16", format=file_format) as file:
-                for block in blocks:
-                    file.write(block)
-                    if file_format == "WAV" and file.frames > _MAX_WAV_SAMPLES:
-                        raise AudioError(f"{name}: the audio is too long for a WAV file: write .flac")
-            draft.replace(target)
+        with drafted(path) as draft, soundfile.SoundFile(draft, "w", rate, 1, "PCM_16", format=file_format) as file:
+            for block in blocks:
+                file.write(block)
+                if file_format == "WAV" and file.frames > _MAX_WAV_SAMPLES:
+                    raise AudioError(f"{name}: the audio is too long for a WAV file: write .flac")
     except OSError as error:
         raise AudioError(f"{name} cannot be written: {error.strerror}") from error
     except soundfile.LibsndfileError as error:

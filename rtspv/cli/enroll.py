@@ -14,7 +14,7 @@ from rtspv.cli.feeds import open_feed
 from rtspv.cli.live import record
 from rtspv.cli.output import Exit, emit, print_error, printable
 from rtspv.cli.paths import expand, speakers_in
-from rtspv.lab.workers import in_parallel, silent
+from rtspv.lab.workers import in_parallel
 from rtspv.store.names import canonical_name
 
 
@@ -90,7 +90,7 @@ def command(
         _report(speaker, enrol(speaker, partial(from_files, expand(files)) if files else from_microphone))
     elif folder:
         speakers, failed = speakers_in(folder), False
-        for name, outcome in zip(speakers, in_parallel(try_to_enrol, speakers.items(), silent, ""), strict=True):
+        for name, outcome in zip(speakers, in_parallel(try_to_enrol, speakers.items()), strict=True):
             if isinstance(outcome, rtspv.Error):
                 print_error(f"{name!r}: {outcome}", speaker=name)
                 failed = True

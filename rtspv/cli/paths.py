@@ -1,9 +1,10 @@
 """From arguments to the files they stand for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from rtspv.errors import AudioError
+from rtspv.files import files_at
 
 
 def expand(arguments: Iterable[str]) -> list[Path]:
@@ -12,7 +13,7 @@ def expand(arguments: Iterable[str]) -> list[Path]:
     for argument in arguments:
         if not argument:  # pathlib would read it as the current folder
             raise AudioError("a file's name is empty")
-        found = list(_files(Path(argument)))
+        found = list(files_at(Path(argument)))
         if not found:
             raise AudioError(f"{argument!r}: the folder holds no files")
         paths += found
@@ -28,12 +29,3 @@ def speakers_in(folder: Path) -> dict[str, list[Path]]:
     if not speakers:
         raise AudioError(f"{str(folder)!r}: the folder holds no files")
     return speakers
-
-
-def _files(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-    elif (folder := path.resolve()) not in above:  # a link may lead back up
-        for child in sorted(path.iterdir()):
-            if not child.name.startswith("."):
-                yield from _files(child, (*above, folder))

@@ -1,9 +1,7 @@
 """rtspv verify"""
 
-import os
 import sys
 from collections import Counter
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from rtspv.cli.paths import expand
 from rtspv.cli.results import describe, exit_code
 from rtspv.cli.screen import Line, Screen
 from rtspv.engine.stored import keep_profiles
+from rtspv.lab.workers import in_parallel
 
 _WORST_FIRST = (Exit.ERROR, Exit.REJECT, Exit.UNDECIDED, Exit.ACCEPT)
 
@@ -57,17 +56,17 @@ def command(
         tally = ", ".join(f"{outcomes[code]} {code.name.lower()}" for code in Exit if outcomes[code])
         return [meters.bar("files", done / len(paths), "cyan", f"{done} of {len(paths)}", width), meters.note(tally)]
 
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        with Screen(f"Verifying {voice.name}", draw, transient=len(paths) == 1) as screen:
-            jobs = [pool.submit(verifier.verify, voice, path, channel=channel) for path in paths]
-            for path, job in zip(paths, jobs, strict=True):
-                job.exception()  # waits while the progress is still on the screen
-                with screen.aside():
-                    outcomes[_report(path, job)] += 1
-                screen.refresh()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    def try_to_verify(path: Path) -> rtspv.Result | rtspv.AudioError:
+        try:
+            return verifier.verify(voice, path, channel=channel)
+        except rtspv.AudioError as error:
+            return error
+
+    with Screen(f"Verifying {voice.name}", draw, transient=len(paths) == 1) as screen:
+        for path, result in zip(paths, in_parallel(try_to_verify, paths), strict=True):
+            with screen.aside():
+                outcomes[_report(path, result)] += 1
+            screen.refresh()
     if plot and not outcomes[Exit.ERROR]:
         call = replay.replay(verifier, voice, paths[0], channel)
         title = f"{printable(paths[0].name)} as {printable(voice.name)}: {call.results[-1].verdict.value}"
@@ -75,12 +74,10 @@ def command(
     sys.exit(min(outcomes, key=_WORST_FIRST.index))
 
 
-def _report(path: Path, job: "Future[rtspv.Result]") -> Exit:
-    try:
-        result = job.result()
-    except rtspv.AudioError as error:
-        named = repr(str(path)) in str(error)
-        print_error(str(error) if named else f"{str(path)!r}: {error}", file=str(path))
+def _report(path: Path, result: rtspv.Result | rtspv.AudioError) -> Exit:
+    if isinstance(result, rtspv.AudioError):
+        named = repr(str(path)) in str(result)
+        print_error(str(result) if named else f"{str(path)!r}: {result}", file=str(path))
         return Exit.ERROR
     emit(f"{printable(path)}: {describe(result)}", {"file": str(path), **result.as_dict()})
     return exit_code(result)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-_INT16_SCALE = np.float32(32768)
+from rtspv.dsp.decode import INT16_STEP
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +19,11 @@ class Recording:
     @classmethod
     def of(cls, samples: np.ndarray, rate: int) -> "Recording":
         """From float32, kept as int16 where that loses nothing."""
-        integers = np.clip(samples * _INT16_SCALE, -32768, 32767).astype(np.int16)
-        return cls(integers if np.array_equal(integers / _INT16_SCALE, samples) else samples, rate)
+        integers = np.clip(samples / INT16_STEP, -32768, 32767).astype(np.int16)
+        return cls(integers if np.array_equal(integers * INT16_STEP, samples) else samples, rate)
 
     def floats(self) -> np.ndarray:
-        return self.samples / (_INT16_SCALE if self.samples.dtype == np.int16 else np.float32(1))
+        return self.samples * (INT16_STEP if self.samples.dtype == np.int16 else np.float32(1))
 
     @property
     def seconds(self) -> float:

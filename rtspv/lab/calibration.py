@@ -1,10 +1,9 @@
-"""Fits the ratio and its thresholds to whole calls, under conditions that make impostors look their best."""
+"""Fits the ratio and its thresholds to whole calls."""
 
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import expit
@@ -12,11 +11,8 @@ from scipy.special import expit
 from rtspv.engine.enrollment import LEAST_SNR_DB
 from rtspv.engine.setup import Setup
 from rtspv.errors import OptionError
-from rtspv.lab.codecs import through
-from rtspv.lab.conditions import AS_RECORDED, Condition, noisy, on_the_line, then, white
-from rtspv.lab.degrade import Surroundings, telephone
+from rtspv.lab.calibration_plan import LEAST_TRUE_CALLS, Group
 from rtspv.lab.traces import Trace, Tracer
-from rtspv.lab.trials import Trials
 from rtspv.lab.workers import Report
 from rtspv.limits import FALSE_ACCEPT
 from rtspv.models.calibration import MIN_SPEECH_SECONDS, Calibration
@@ -28,68 +24,10 @@ FALSE_REJECT = 0.025  # in any one condition: on 200 calls, 5% is the top of its
 TAKEOVER_ALARMS_PER_SECOND = 0.8 / 600
 HONEST_ENROLMENTS_REFUSED = 0.015
 SEARCH_VOICES = 20  # at the lowest false-accept rate
-LEAST_PAIRS, LEAST_TRUE_CALLS = 300, 30
 _LEAST_EXCEEDING = 10  # a condition's own tail counts where this many trials lie in it
-_CALL_SECONDS, _LONG_CALL_SECONDS, _ENROL_SECONDS = 12, 80, 30
 _LOOKS_FITTED = 4  # of each call
 
 Stratum = list[Trace]  # one group of voices under one condition
-
-
-class Group(NamedTuple):
-    """Trials, and the conditions to run them in."""
-
-    trials: Trials
-    conditions: list[Condition]
-    watched: bool = False  # also as continuous calls
-
-
-def plan(calls: Trials, impostors: Sequence[Trials], surroundings: Surroundings) -> list[Group]:
-    """`impostors` have only false claims, among people who shared a microphone."""
-    check_enough(calls, impostors)
-
-    def in_room(number: int) -> Condition:
-        def room(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-            return surroundings.channel(samples, number)
-
-        treatment = then(room, noisy(lambda length, rng: surroundings.noise(length, rng, number), 20))
-        return Condition(f"all in room {number}", treatment, treatment)
-
-    one_line = Condition("all on one line", on_the_line, on_the_line)
-    shared = [AS_RECORDED, one_line, Condition("noise at 5 dB", noisy(surroundings.noise, 5))]
-    varied = [
-        Condition("on the line", on_the_line),
-        Condition("white noise at 5 dB", noisy(white, 5)),
-        Condition("another line and room", lambda samples, rng: surroundings.degrade(samples, rng, 0)),
-        Condition("noise at -5 dB", noisy(surroundings.noise, -5)),
-        Condition("noise at 15 dB", noisy(surroundings.noise, 15)),
-        Condition("babble at -5 dB", noisy(surroundings.babble, -5)),
-        Condition("babble at 5 dB", noisy(surroundings.babble, 5)),
-        in_room(1),
-        second_room := in_room(2),
-        Condition("all in room 2, in noise", then(second_room.test, noisy(white, 5)), second_room.enrolment),
-    ]
-    short = calls.cut(_ENROL_SECONDS, _CALL_SECONDS)
-    mobile = short.treated(lambda samples: through("celp", telephone(samples)))
-    return [
-        Group(short, shared + varied),
-        Group(calls.joined().cut(None, _LONG_CALL_SECONDS), [AS_RECORDED, one_line]),
-        Group(calls.cut(_ENROL_SECONDS, _LONG_CALL_SECONDS), [AS_RECORDED, *varied[:2]], watched=True),
-        Group(short.treated(lambda samples: through("opus", samples)), [Condition("all on one new codec")]),
-        *(Group(trials.cut(_ENROL_SECONDS, 30), shared) for trials in impostors),
-        Group(mobile, [Condition("all on a mobile line")]),
-        Group(dataclasses.replace(mobile, enrolments=short.enrolments), [Condition("on a mobile line")]),
-    ]
-
-
-def check_enough(calls: Trials, impostors: Sequence[Trials] = ()) -> None:
-    pairs = sum(len(trials.impostor_pairs()) for trials in (calls, *impostors))
-    true_calls = sum(any(test.claims.values()) for test in calls.tests)
-    if pairs < LEAST_PAIRS or true_calls < LEAST_TRUE_CALLS:
-        raise OptionError(
-            f"too few to calibrate on: {pairs} pairs of speakers and {true_calls} true calls, where {LEAST_PAIRS} and "
-            f"{LEAST_TRUE_CALLS} are needed; give about 40 speakers with three recordings each"
-        )
 
 
 def calibrate(setup: Setup, groups: list[Group], seed: int, report: Report) -> dict[str, Calibration]:

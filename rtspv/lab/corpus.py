@@ -13,6 +13,7 @@ from rtspv.audio.files import read_audio
 from rtspv.dsp.framing import RATE
 from rtspv.dsp.resample import resample_whole
 from rtspv.errors import AudioError, OptionError
+from rtspv.files import files_at
 from rtspv.lab.workers import Report, in_parallel, silent
 
 _ROLES = {"enrol": "enrol", "enroll": "enrol", "test": "test", "": ""}
@@ -59,16 +60,10 @@ def list_clips(path: Path) -> list[Clip]:
         return _indexed_clips(path)
     if (path / "index.tsv").exists():
         return _indexed_clips(path / "index.tsv")
-    clips = [Clip(file, file.relative_to(path).parts[0]) for file in files_in(path) if file.parent != path]
+    clips = [Clip(file, file.relative_to(path).parts[0]) for file in files_at(path) if file.parent != path]
     if not clips:
         raise OptionError(f"{str(path)!r} has neither an index.tsv nor a folder of audio for each speaker")
     return clips
-
-
-def files_in(folder: Path) -> list[Path]:
-    """All files below `folder`, but for hidden ones."""
-    files = (file for file in sorted(folder.rglob("*")) if file.is_file())
-    return [file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts)]
 
 
 def load_clips(clips: Iterable[Clip], report: Report = silent) -> Corpus:

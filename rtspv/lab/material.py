@@ -9,8 +9,9 @@ import numpy as np
 
 from rtspv.dsp.framing import RATE
 from rtspv.errors import OptionError
+from rtspv.files import files_at
 from rtspv.lab.conditions import NoiseSource, recorded, white
-from rtspv.lab.corpus import Clip, Corpus, files_in, load_clips
+from rtspv.lab.corpus import Clip, Corpus, load_clips
 from rtspv.lab.degrade import Surroundings
 
 HELD_OUT_SECONDS = 20  # enough to enrol and to test
@@ -63,7 +64,7 @@ def read_sounds(folder: Path | None) -> list[np.ndarray]:
     """The noises or room responses in a folder."""
     if folder is None:
         return []
-    sounds = load_clips(Clip(file, "") for file in files_in(folder))
+    sounds = load_clips(Clip(file, "") for file in files_at(folder))
     if not sounds.audio:
         raise OptionError(f"{str(folder)!r} holds no audio")
     return list(sounds.audio.values())

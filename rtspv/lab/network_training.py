@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from rtspv.files import drafted
 from rtspv.lab.material import Material
 from rtspv.lab.muon import Muon
 from rtspv.lab.pieces import Pieces
@@ -77,7 +78,6 @@ def train_network(
             learner.network.layers.requires_grad_(start_from is None or done > HEAD_FIRST_SHARE)
             learner.learn(frames, voices, rate, MARGIN * min(1, done / MARGIN_RAMP_SHARE))
             report("training the network", step, steps)
-        partial = checkpoint.with_suffix(".partial")
-        torch.save([step, *(part.state_dict() for part in learner.parts)], partial)  # type: ignore[attr-defined]
-        partial.replace(checkpoint)
+        with drafted(checkpoint) as draft:
+            torch.save([step, *(part.state_dict() for part in learner.parts)], draft)  # type: ignore[attr-defined]
     return {name: array.astype(np.float16) for name, array in learner.network.export().items()}

@@ -8,7 +8,8 @@ import numpy as np
 
 from rtspv.engine.setup import Setup
 from rtspv.errors import OptionError
-from rtspv.lab.calibration import calibrate, check_enough, plan
+from rtspv.lab.calibration import calibrate
+from rtspv.lab.calibration_plan import check_enough, plan
 from rtspv.lab.conditions import AS_RECORDED
 from rtspv.lab.degrade import Surroundings
 from rtspv.lab.evaluation import Outcomes, judge
@@ -43,7 +44,7 @@ def recalibrate(
     before = judge(tested, traces, setup.calibration, thresholds)
 
     speech = [test.samples for test in fitted.tests if test.samples.std() > 0]
-    calibrations = calibrate(setup, plan(fitted, [], Surroundings(speech, [], [], seed)), seed, report)
+    calibrations = calibrate(setup, plan(fitted, Surroundings(speech, [], [], seed)), seed, report)
     calibration = calibrations[str(setup.choice)]
     after = judge(tested, traces, calibration, calibration.thresholds(false_accept))
 

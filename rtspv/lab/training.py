@@ -14,7 +14,8 @@ from rtspv.dsp.mfcc import cepstral_transform
 from rtspv.engine.setup import Setup
 from rtspv.errors import OptionError
 from rtspv.lab import gmm_training
-from rtspv.lab.calibration import Group, calibrate, plan
+from rtspv.lab.calibration import calibrate
+from rtspv.lab.calibration_plan import Group, plan
 from rtspv.lab.material import Material
 from rtspv.lab.projection import fit_projection, make_cohort
 from rtspv.lab.trials import Trials, corpus_trials, impostor_trials
@@ -59,8 +60,12 @@ class Training:
         if "network" in recipe.scorers:
             network = self._part("network", self._train_network)
             (self._folder / _CHECKPOINT).unlink(missing_ok=True)
-            projection = self._part("projection", lambda rng, _: fit_projection(material, network, rng, report))
-            self._part("network-cohort", lambda rng, _: make_cohort(material, network, projection, rng, report))
+            projection = self._part(
+                "projection", lambda rng, _: fit_projection(material, network, rng, report), tuned=False
+            )
+            self._part(
+                "network-cohort", lambda rng, _: make_cohort(material, network, projection, rng, report), tuned=False
+            )
         if not (self._folder / MANIFEST).exists():
             keep_pretrained(self._folder, self._pretrained)
             write_manifest(self._folder, recipe.enhancers[0], self._scorers, {})
@@ -69,8 +74,8 @@ class Training:
         """Without `calls` from other sittings, the voices that training held out have to serve."""
         held_out, surroundings = self._material.held_out, self._material.surroundings
         if calls is None:
-            return plan(corpus_trials(held_out), [], surroundings)
-        return plan(calls, [impostor_trials(held_out)], surroundings)
+            return plan(corpus_trials(held_out), surroundings)
+        return plan(calls, surroundings, impostor_trials(held_out))
 
     def calibrate(self, groups: list[Group]) -> None:
         """Each enhancer with matching, and the model's own also without."""
@@ -110,7 +115,9 @@ class Training:
                 lambda rng, base: gmm_training.fit_channels(material, scorer(nothing), grid, rng, report, base),
             )
             self._part(
-                "gmm-cohort", lambda rng, _: gmm_training.make_cohort(material, scorer(channels), grid, rng, report)
+                "gmm-cohort",
+                lambda rng, _: gmm_training.make_cohort(material, scorer(channels), grid, rng, report),
+                tuned=False,
             )
         else:
             for name in ("channels", "gmm-cohort"):

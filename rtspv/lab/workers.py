@@ -14,7 +14,9 @@ def silent(stage: str, done: int, total: int) -> None:
     """The report that shows nothing."""
 
 
-def in_parallel(work: Callable[[Job], Outcome], jobs: Iterable[Job], report: Report, stage: str) -> Iterator[Outcome]:
+def in_parallel(
+    work: Callable[[Job], Outcome], jobs: Iterable[Job], report: Report = silent, stage: str = ""
+) -> Iterator[Outcome]:
     """The outcomes, in the order of the jobs."""
     jobs = list(jobs)
     pool = ThreadPoolExecutor(os.cpu_count())
@@ -23,4 +25,4 @@ def in_parallel(work: Callable[[Job], Outcome], jobs: Iterable[Job], report: Rep
             report(stage, done, len(jobs))
             yield outcome
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rtspv.errors import ModelError, OptionError
+from rtspv.files import drafted
 from rtspv.models import campplus
 from rtspv.models.calibration import Calibration
 from rtspv.models.gmm import GmmScorer
@@ -111,6 +112,5 @@ def write_manifest(folder: Path, enhancer: str, scorers: Sequence[str], calibrat
 
 
 def _write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    with drafted(path) as draft:
+        draft.write_bytes(content)

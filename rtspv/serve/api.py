@@ -11,7 +11,6 @@ from pydantic import Field
 
 from rtspv.engine.result import Result, Verdict
 from rtspv.serve import metrics
-from rtspv.serve.call import Verification
 from rtspv.serve.guards import BOARD, has_token
 from rtspv.serve.messages import Announced, Announcement, Outcome, Speaker, public
 from rtspv.serve.refusals import Refusal
@@ -19,6 +18,7 @@ from rtspv.serve.routes import AUDIO, Query, Routes
 from rtspv.serve.settings import MAX_FILE_SECONDS, MAX_WAIT_SECONDS
 from rtspv.serve.switchboard import Switchboard, canonical_id
 from rtspv.serve.uploads import uploaded
+from rtspv.serve.verification import Verification
 from rtspv.serve.wires import rtp
 from rtspv.store.ledger import Fields
 from rtspv.store.names import canonical_name

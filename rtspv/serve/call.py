@@ -7,11 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
 from rtspv.dsp.decode import ENCODINGS, SAMPLE_BYTES
-from rtspv.engine.enrollment import MAX_SECONDS
-from rtspv.engine.result import Result
 from rtspv.engine.verifier import Verifier
-from rtspv.engine.voice import Voice
-from rtspv.limits import CALL_SECONDS
 from rtspv.serve import settings
 from rtspv.serve.refusals import as_refusal
 from rtspv.store import Store
@@ -148,87 +144,3 @@ class Call(abc.ABC):
 
     @abc.abstractmethod
     def _skip(self, seconds: float) -> None: ...
-
-
-class Verification(Call):
-    """With no voice it only carries the result of a search."""
-
-    def __init__(self, host: Host, call: str, request: Fields, voice: Voice | None) -> None:
-        self._continuous = request.get("continuous", False)
-        super().__init__(host, call, request, settings.MAX_CALL_SECONDS if self._continuous else CALL_SECONDS)
-        self.voice, self.digest = voice, voice.digest if voice else None
-        self._standing: tuple[Any, ...] = ()
-
-    def _open(self, rate: int, encoding: str) -> None:
-        assert self.voice
-        self._stream = self._host.verifier.stream(
-            self.voice, rate, encoding, max_seconds=self._max_seconds, continuous=self._continuous
-        )
-
-    def _feed(self, data: bytes) -> None:
-        self._report_change(self._stream.push(data))
-
-    def _skip(self, seconds: float) -> None:
-        self._report(self._stream.skip(seconds))
-
-    def finish(self) -> None:
-        if self.is_open:
-            self._report(self._stream.finish())
-        self.end("no_speech")
-
-    def _report_change(self, result: Result) -> None:
-        if result[1:] != self._standing:  # all but the time, which every packet moves
-            self._report(result)
-
-    def _report(self, result: Result) -> None:
-        self._standing, fields = result[1:], result.as_dict()
-        if result.final or fields["verdict"] != self._latest["verdict"]:
-            self.decide(fields)
-        elif not self.ended:
-            self._progress(fields)
-
-
-class Enrolment(Call):
-    """Its verdict is always undecided. The reason `enrolled` says that the voice was stored."""
-
-    def __init__(self, host: Host, call: str, request: Fields) -> None:
-        super().__init__(host, call, request, settings.ENROL_SECONDS)
-        self._told_seconds = 0.0
-
-    def _open(self, rate: int, encoding: str) -> None:
-        self._enrollment = self._host.verifier.enrollment(rate, encoding)
-
-    def _feed(self, data: bytes) -> None:
-        progress = self._enrollment.push(data)
-        complete = progress.fraction >= 1 or progress.seconds >= min(self._max_seconds, MAX_SECONDS - 1)
-        if complete or progress.seconds >= self._told_seconds + 0.25:
-            self._told_seconds, fields = progress.seconds, progress._asdict()
-            self._progress(fields | {"reason": fields.pop("problem") or "listening"})
-        if complete:
-            self.finish()
-
-    def _skip(self, seconds: float) -> None:
-        """Silence has no place in a voice."""
-
-    def hang_up(self, reason: str = "hung_up") -> None:
-        """On most wires this is the only way to say that the caller has finished."""
-        self.finish()
-
-    def finish(self) -> None:
-        if not self.is_open:
-            self.end("silent")
-        elif not self.ended:
-            self.ended = True
-            self._recording = asyncio.create_task(self._save())
-
-    async def _save(self) -> None:
-        def save() -> None:
-            self._host.store.save(self.request["speaker"], self._enrollment.finish(), self.request["replace"])
-
-        try:
-            await self._host.at_length(save)
-            outcome = void(self._latest, "enrolled") | {"advice": ""}
-        except Exception as error:
-            refusal = as_refusal(error)
-            outcome = void(self._latest, refusal.reason) | {"advice": str(refusal)}
-        await self._record(None, outcome)

@@ -13,10 +13,12 @@ from rtspv.engine.voice import Voice
 from rtspv.errors import StoreError
 from rtspv.serve import metrics
 from rtspv.serve.admission import TICK_SECONDS, Admission
-from rtspv.serve.call import Call, Enrolment, Verification, waiting
+from rtspv.serve.call import Call, waiting
+from rtspv.serve.enrolment import Enrolment
 from rtspv.serve.refusals import Refusal, as_refusal, log
 from rtspv.serve.settings import Settings
 from rtspv.serve.threaded import ThreadedVerification
+from rtspv.serve.verification import Verification
 from rtspv.serve.webhook import Webhook
 from rtspv.store import Store
 from rtspv.store.ledger import LEASE_SECONDS, Fields, Ledger, void

@@ -8,8 +8,9 @@ from functools import partial
 
 from rtspv.engine.result import Result
 from rtspv.engine.voice import Voice
-from rtspv.serve.call import Host, Verification
+from rtspv.serve.call import Host
 from rtspv.serve.settings import MOST_BEHIND_SECONDS
+from rtspv.serve.verification import Verification
 from rtspv.store.ledger import Fields
 
 _TURN_SECONDS = 0.02  # then the thread goes to another call

@@ -1,14 +1,13 @@
 """The export file: an uncompressed ZIP of a manifest and one packed voice a member."""
 
 import json
-import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rtspv.engine.voice import Voice
 from rtspv.errors import StoreError
+from rtspv.files import drafted
 from rtspv.store.names import canonical_name
 from rtspv.store.packing import check_version, unpack
 
@@ -21,19 +20,13 @@ def write_archive(path: Path, voices: Iterable[tuple[str, bytes]], replace: bool
     if path.exists() and not (replace and path.is_file()):
         raise StoreError(f"{str(path)!r} exists: choose another file, or overwrite it with --replace")
     try:
-        with tempfile.TemporaryDirectory(prefix=".rtspv-", dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                with zipfile.ZipFile(file, "w") as archive:
-                    names: list[str] = []
-                    for name, packed in voices:
-                        archive.writestr(f"{len(names)}.voice", packed)
-                        names.append(name)
-                    archive.writestr(_MANIFEST, json.dumps({"version": VERSION, "names": names}))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        with drafted(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+            draft.chmod(0o600)
+            names: list[str] = []
+            for name, packed in voices:
+                archive.writestr(f"{len(names)}.voice", packed)
+                names.append(name)
+            archive.writestr(_MANIFEST, json.dumps({"version": VERSION, "names": names}))
     except OSError as error:
         raise StoreError(f"{str(path)!r} cannot be written: {error.strerror}") from error
 

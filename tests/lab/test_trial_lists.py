@@ -89,3 +89,10 @@ def test_a_bad_listing_says_where_and_why(content, cause, folder):
     (folder / "trials.txt").write_bytes(content)
     with pytest.raises(rtspv.OptionError, match=cause):
         read_trials(folder / "trials.txt")
+
+
+def test_a_speakers_folder_may_be_a_link(folder, tmp_path):
+    (folder / "bob").rename(tmp_path / "elsewhere")
+    (folder / "bob").symlink_to(tmp_path / "elsewhere")
+    (folder / "bob" / "back").symlink_to(folder)
+    assert pairs_of(read_trials(folder, None)) == sorted(PAIRS)
