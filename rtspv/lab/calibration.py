@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from rtspv.engine.enrollment import LEAST_SNR_DB
 from rtspv.engine.setup import Setup
@@ -26,6 +26,7 @@ HONEST_ENROLMENTS_REFUSED = 0.015
 SEARCH_VOICES = 20  # at the lowest false-accept rate
 _LEAST_EXCEEDING = 10  # a condition's own tail counts where this many trials lie in it
 _LOOKS_FITTED = 4  # of each call
+_TRUE_SHARE, _RIDGE = 0.05, 2e-7
 
 Stratum = list[Trace]  # one group of voices under one condition
 
@@ -119,20 +120,22 @@ def _fitted_rows(stratum: Stratum, scorers: list[int], rng: np.random.Generator)
 
 
 def _fit_weights(strata: list[Stratum], scorers: list[int]) -> np.ndarray:
-    """Logistic regression, in which all strata weigh alike, and so do true and false claims."""
+    """Logistic regression, in which all strata weigh alike. True claims weigh less, to fit best where accepts are."""
     rng, parts = np.random.default_rng(0), []
     for stratum in strata:
-        if rows := list(_fitted_rows(stratum, scorers, rng)):
-            inputs, true = map(np.concatenate, zip(*rows, strict=True))
+        if fitted := list(_fitted_rows(stratum, scorers, rng)):
+            inputs, true = map(np.concatenate, zip(*fitted, strict=True))
             parts.append((inputs, true, 1 / np.where(true, true.sum(), (~true).sum())))
     if len({bool(each) for _, true, _ in parts for each in np.unique(true)}) < 2:
         raise OptionError("the calls hold too little speech to calibrate on")
     inputs, true, shares = map(np.concatenate, zip(*parts, strict=True))
-    shares /= np.where(true, shares[true].sum(), shares[~true].sum())
-    ridge = np.diag(1e-4 * np.mean(inputs**2, axis=0) + 1e-9)
+    shares /= np.where(true, shares[true].sum() / _TRUE_SHARE, shares[~true].sum() / (1 - _TRUE_SHARE))
+    ridge = np.diag(_RIDGE * np.mean(inputs**2, axis=0) + 1e-9)
     weights = np.zeros(inputs.shape[1])
-    for _ in range(12):  # Newton's method
+    for _ in range(20):  # Newton's method
         chances = expit(inputs @ weights)
         curvature = (inputs.T * (shares * chances * (1 - chances))) @ inputs + ridge
         weights += np.linalg.solve(curvature, inputs.T @ (shares * (true - chances)) - ridge @ weights)
-    return weights.reshape(len(scorers) + 1, -1).round(4)
+    rows = weights.reshape(len(scorers) + 1, -1)
+    rows[-1, 0] -= logit(_TRUE_SHARE)  # from odds to a ratio
+    return rows.round(4)

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 import rtspv
+from rtspv.dsp.decode import FLOAT32
 from rtspv.dsp.framing import LOOK_SAMPLES
-from rtspv.lab.degrade import add_noise
+from rtspv.engine.listener import Listener
+from rtspv.lab.degrade import add_noise, telephone
 from rtspv.models.onnx_model import OnnxModel
 from rtspv.models.pretrained import WINDOW_SAMPLES, Windows
 from tests import tiny_onnx
@@ -134,3 +136,14 @@ def test_a_stored_vector_serves_only_the_file_that_made_it(onnx_file, speech, tm
     other = rtspv.Verifier(scorers=[tiny_onnx.build(tmp_path / onnx_file.name, seed=1)])
     used, fresh = other.score([voice, rtspv.Voice(voice.recordings)], speech["same"], 8000)
     assert used == fresh
+
+
+def test_a_line_is_marked_on_each_side_and_through_noise(onnx_file, speech):
+    matcher = rtspv.Verifier(scorers=[onnx_file]).setup.matcher
+    wide, narrow = (rtspv.Voice((rtspv.Recording(x, 8000),)) for x in (speech["enrol"], telephone(speech["enrol"])))
+    assert matcher.clean(wide)[0][-2:] == pytest.approx([0, 0.1])
+    assert matcher.clean(narrow)[0][-2:] == pytest.approx([-0.05, 0])
+    assert np.array_equal(matcher.matched(narrow, 1)[0][-2:], matcher.clean(narrow)[0][-2:])
+    for samples, line in ((speech["same"], 0), (telephone(speech["same"]), 1), (0 * speech["same"], 0)):
+        [segment] = Listener(matcher, True, 8000, FLOAT32).hear_all([samples.tobytes()])
+        assert segment.vectors[0][-2:] == pytest.approx([1, line])
