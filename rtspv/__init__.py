@@ -15,7 +15,7 @@ from rtspv.errors import (
     UnknownSpeakerError,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use: NumPy and Numba take most of a second, which `rtspv --help` should not pay.
 _MODULES = {

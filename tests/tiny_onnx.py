@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import onnx
 import onnx.parser
+import pytest
 
 from rtspv.models.bundle import DEFAULT_FOLDER, Bundle, write_manifest
 from rtspv.models.onnx_model import OnnxModel
@@ -31,6 +32,7 @@ tiny (float[N, T, {bands}] x) => (float[N, 24] embedding) {{
 
 def build(path, seed=0, bands=80, **changes):
     """A change of None leaves the key out."""
+    pytest.importorskip("onnxruntime")
     model, rng = onnx.parser.parse_model(_GRAPH.format(bands=bands)), np.random.default_rng(seed)
     first, second = rng.standard_normal((bands, 64), np.float32), rng.standard_normal((64, 24), np.float32)
     for name, weights in {"first": first - first.mean(axis=0), "second": second - second.mean(axis=0)}.items():

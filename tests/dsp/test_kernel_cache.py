@@ -7,7 +7,7 @@ import numpy as np
 import rtspv
 from rtspv.dsp.enhancers import ENHANCERS
 
-voice = rtspv.Verifier(scorers=[sys.argv[1], "gmm"]).enroll("rtspv/cli/demo_clips/enrol.flac")
+voice = rtspv.Verifier().enroll("rtspv/cli/demo_clips/enrol.flac")
 for name in ENHANCERS:
     verifier = rtspv.Verifier(enhancer=name)
     verifier.warm_up()
@@ -17,8 +17,6 @@ print("numba.np.arraymath" in sys.modules)
 """
 
 
-def test_every_cached_kernel_runs_without_numbas_compiler(run, onnx_file):
-    first, second = (
-        run(sys.executable, "-c", EVERYTHING, onnx_file, cwd=Path(__file__).parents[2]).split() for _ in range(2)
-    )
+def test_every_cached_kernel_runs_without_numbas_compiler(run):
+    first, second = (run(sys.executable, "-c", EVERYTHING, cwd=Path(__file__).parents[2]).split() for _ in range(2))
     assert second == [*first[:-1], b"False"]

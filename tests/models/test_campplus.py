@@ -11,6 +11,8 @@ import pytest
 
 from rtspv.models import campplus
 
+pytest.importorskip("huggingface_hub")
+
 CONTENT = b"the model"
 DIGEST = hashlib.sha256(CONTENT).hexdigest()
 FETCH = f"""

@@ -11,6 +11,8 @@ from rtspv.models import campplus
 from rtspv.models.onnx_model import OnnxModel
 from tests import tiny_onnx
 
+pytest.importorskip("onnxruntime")
+
 WESPEAKER = {"framework": "wespeaker", "normalize_samples": 0, "feature_normalize_type": None}
 
 
