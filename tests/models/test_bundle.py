@@ -25,6 +25,8 @@ def test_the_default_model_is_small_and_calibrated_for_every_enhancer_and_scorer
     assert sum(file.stat().st_size for file in DEFAULT_FOLDER.iterdir()) < 10e6
     scorers = [("gmm",), ("network",), ("gmm", "network")]
     choices = [*itertools.product(ENHANCERS, scorers, [True]), *itertools.product(["none"], scorers, [False])]
+    with_campplus = [("campplus", *others) for others in [(), *scorers]]
+    choices += itertools.product(["none"], with_campplus, [True, False])
     assert set(Bundle().calibrations) == {str(Choice(*choice)) for choice in choices}
 
 
