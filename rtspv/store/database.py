@@ -56,7 +56,7 @@ class Sqlite:
     def transaction(self, write: bool = False) -> Iterator[Query]:
         uri = f"{self._file.as_uri()}?mode=rw"  # never creates the file, which would be readable by all
         try:
-            with closing(sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+            with closing(sqlite3.connect(uri, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
                 connection.execute("PRAGMA secure_delete = ON")
                 if write and connection.execute("PRAGMA page_count").fetchone() == (0,):
                     # No free pages: a save that is killed would leave audio on them that no row owns.
