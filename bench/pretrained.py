@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import rtspv
-from bench import accuracy
+from bench import accuracy, scenarios
 from bench.peers import Sherpa, campplus_file
 from bench.protocols import CALL_PROTOCOL, eer_of, noise_conditions, print_table, run_parts
 from rtspv.dsp.framing import RATE
@@ -71,6 +71,15 @@ def paper(corpus: Path, trials: Trials) -> None:
     print_table("Paper protocol. EER in %.", heading, (row(*each) for each in choices().items()))
 
 
+def tasks(corpus: Path, trials: Trials) -> None:
+    """Fused, and on a third of the model card's takeovers and enrolments."""
+    fused = choices()["campplus, fused"]
+    scenarios.not_speech(corpus, trials, **fused)
+    scenarios.enrolment(corpus, trials, **fused, one_in=3)
+    scenarios.takeover(corpus, trials, **fused, one_in=3)
+    scenarios.identify(corpus, trials, **fused)
+
+
 def peer(corpus: Path, trials: Trials) -> None:
     sherpa, conditions = Sherpa(), [AS_RECORDED, *noise_conditions(corpus)]
 
@@ -89,4 +98,4 @@ def peer(corpus: Path, trials: Trials) -> None:
 
 if __name__ == "__main__":
     remember_embeddings()
-    run_parts(__doc__, {part.__name__: part for part in (agreement, call, verdicts, paper, peer)})
+    run_parts(__doc__, {part.__name__: part for part in (agreement, call, verdicts, paper, tasks, peer)})

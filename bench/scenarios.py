@@ -45,8 +45,8 @@ def another(trials: Trials, test: Test, rng: np.random.Generator) -> np.ndarray:
     return samples * (test.samples.std() / samples.std())
 
 
-def identify(corpus: Path, trials: Trials) -> None:
-    verifier, trials, counts = rtspv.Verifier(), trials.cut(30, 10), Counter[str]()
+def identify(corpus: Path, trials: Trials, scorers: list[str] | None = None) -> None:
+    verifier, trials, counts = rtspv.Verifier(scorers=scorers), trials.cut(30, 10), Counter[str]()
     voices = voices_of(trials)
     for test in trials.tests:
         without = verifier.identify(
@@ -61,9 +61,9 @@ def identify(corpus: Path, trials: Trials) -> None:
     print_table(f"identify among {len(voices)} voices, 10 s. Calls.", ["", "calls"], sorted(counts.items()))
 
 
-def takeover(corpus: Path, trials: Trials) -> None:
+def takeover(corpus: Path, trials: Trials, scorers: list[str] | None = None, one_in: int = 1) -> None:
     """A test of 25 s enrols, and the 120 s from another sitting are the call."""
-    verifier, rng, calls = rtspv.Verifier(), np.random.default_rng(0), {}
+    verifier, rng, calls = rtspv.Verifier(scorers=scorers), np.random.default_rng(0), {}
     tests = list({test.speaker: test for test in trials.tests if test.speaker in trials.enrolments}.values())
     for name, seconds, chosen in (
         ("after 20 s", 20, tests),
@@ -88,7 +88,7 @@ def takeover(corpus: Path, trials: Trials) -> None:
 
     def row(name: str) -> list[object]:
         delays, alarms, watched = [], 0, 0.0
-        for enrolment, honest, intruder in calls[name]:
+        for enrolment, honest, intruder in calls[name][::one_in]:
             stream = verifier.stream(rtspv.Voice((rtspv.Recording(enrolment, RATE),)), continuous=True)
             results = [stream.push(second) for second in np.array_split(honest, len(honest) // RATE)]
             watched += sum(result.verdict is Verdict.ACCEPT for result in results)
@@ -110,8 +110,8 @@ def refusal(verifier: rtspv.Verifier, audio: np.ndarray | list[np.ndarray]) -> s
     return "enrolled"
 
 
-def enrolment(corpus: Path, trials: Trials) -> None:
-    verifier, rng = rtspv.Verifier(), np.random.default_rng(0)
+def enrolment(corpus: Path, trials: Trials, scorers: list[str] | None = None, one_in: int = 1) -> None:
+    verifier, rng = rtspv.Verifier(scorers=scorers), np.random.default_rng(0)
     tests = [test for test in trials.tests if test.speaker in trials.enrolments]
     first = {name: each.recordings[0] for name, each in trials.enrolments.items()}
     later = {test.speaker: test for test in tests}
@@ -132,9 +132,14 @@ def enrolment(corpus: Path, trials: Trials) -> None:
     print_table(
         "Enrolments.",
         ["", "outcomes"],
-        ([name, dict(Counter(refusal(verifier, each) for each in kinds[name]))] for name in kinds),
+        ([name, dict(Counter(refusal(verifier, each) for each in kinds[name][::one_in]))] for name in kinds),
     )
 
+
+def second_sitting(corpus: Path, trials: Trials) -> None:
+    verifier, tests = rtspv.Verifier(), [test for test in trials.tests if test.speaker in trials.enrolments]
+    first = {name: each.recordings[0] for name, each in trials.enrolments.items()}
+    later = {test.speaker: test for test in tests}
     # The added sitting's chapter is not tested, or it would be the same sitting again.
     with (corpus / "eval" / "index.tsv").open() as index:
         chapters = {str(corpus / "eval" / row["path"]): row["chapter"] for row in csv.DictReader(index, delimiter="\t")}
@@ -154,8 +159,8 @@ def enrolment(corpus: Path, trials: Trials) -> None:
     )
 
 
-def not_speech(corpus: Path, trials: Trials) -> None:
-    verifier, rng, length = rtspv.Verifier(), np.random.default_rng(0), 600 * RATE
+def not_speech(corpus: Path, trials: Trials, scorers: list[str] | None = None) -> None:
+    verifier, rng, length = rtspv.Verifier(scorers=scorers), np.random.default_rng(0), 600 * RATE
     time = np.arange(length) / RATE
     sounds = {
         "silence": 0 * time,
@@ -254,7 +259,5 @@ def exact_likelihood(corpus: Path, trials: Trials) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(
-        __doc__,
-        {part.__name__: part for part in (identify, takeover, enrolment, not_speech, noise_level, exact_likelihood)},
-    )
+    parts = identify, takeover, enrolment, second_sitting, not_speech, noise_level, exact_likelihood
+    run_parts(__doc__, {part.__name__: part for part in parts})
