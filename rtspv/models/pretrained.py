@@ -1,22 +1,17 @@
 """The scorer for a large pretrained model: the cosine between its embeddings, pooled over windows."""
 
 import functools
-from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
-from rtspv.dsp.framing import HOP_SAMPLES, LOOK_SAMPLES, RATE
+from rtspv.dsp.framing import HOP_SAMPLES, RATE
 from rtspv.dsp.line import LINE_POWERS, line_powers, line_share
 from rtspv.dsp.resample import resample_whole
 from rtspv.models.noise_grid import snr_of
 from rtspv.models.onnx_model import OnnxModel
 from rtspv.models.scorer import normalise
+from rtspv.models.windows import WINDOW_SAMPLES, Windows
 
-WINDOW_SAMPLES = 10 * LOOK_SAMPLES  # 5 s: windows of half that make a quarter more errors in noise
-_GROWTH = 1.45  # of all that was heard, before the open window is embedded again
-_PAUSE_LOOKS = 2  # that are kept with the speech: in heavy noise most of a voice is not detected
-_LEAST_SAMPLES, _LEAST_TAKEN_SAMPLES = RATE // 4, 2 * LOOK_SAMPLES + 1
 _LEVEL = 0.05
 _HISS_DB = -30
 _MATCHED_SNR_DB = 5  # in less noise the clean voice does as well
@@ -40,7 +35,7 @@ class PretrainedScorer:
     def match_frames(self, cell: int) -> int:
         return _MATCH_FRAMES if snr_of(cell) <= _MATCHED_SNR_DB else 0
 
-    def listen(self) -> "Windows":
+    def listen(self) -> Windows:
         return Windows(self._window_sums, self.model.dimensions + LINE_POWERS)
 
     def embed(self, sums: np.ndarray, cell: int) -> np.ndarray:
@@ -71,61 +66,3 @@ def _marked(embedding: np.ndarray, *marks: float) -> np.ndarray:
 def _hiss(rate: int) -> np.ndarray:
     noise = np.random.default_rng(0).standard_normal(WINDOW_SAMPLES * rate // RATE, np.float32)
     return noise * np.float32(_LEVEL * 10 ** (_HISS_DB / 20))
-
-
-class Windows:
-    """Full windows are embedded once. The open one is embedded again as it grows, ever more seldom.
-
-    How much of it counts is set by the samples alone, so asking for `sums` less often only saves time.
-    """
-
-    def __init__(self, window_sums: Callable[[np.ndarray], np.ndarray], dimensions: int) -> None:
-        self._window_sums = window_sums
-        self._pause: deque[np.ndarray] = deque(maxlen=_PAUSE_LOOKS)
-        self._full_sums, self._full_samples = np.zeros(dimensions, np.float32), 0
-        self._open, self._counted_samples = np.empty(0, np.float32), 0
-        self._open_sums, self._embedded_samples = np.zeros(dimensions, np.float32), 0
-        self._taken = False
-
-    def accumulate(self, frames: np.ndarray, samples: np.ndarray) -> int:
-        if not len(frames):
-            self._pause.append(samples.copy())
-            return 0
-        added = self._extend(samples)
-        if self._full_samples + len(self._open) >= _GROWTH * (self._full_samples + self._counted_samples):
-            self._counted_samples = len(self._open)
-        return added // HOP_SAMPLES
-
-    def sums(self, whole: bool = False) -> np.ndarray:
-        if whole and (self._full_samples or len(self._open)):
-            self._extend(self._open[:0])
-            self._counted_samples = len(self._open)
-        if self._counted_samples < _LEAST_SAMPLES:
-            return self._full_sums
-        if self._embedded_samples != self._counted_samples:
-            self._open_sums = self._window_sums(self._open[: self._counted_samples])
-            self._embedded_samples = self._counted_samples
-        return self._full_sums + self._open_sums
-
-    def take(self) -> np.ndarray:
-        """A second or less makes a poor embedding, so it waits for the next time."""
-        if self._taken and not self._full_samples and len(self._open) < _LEAST_TAKEN_SAMPLES:
-            return np.zeros_like(self._full_sums)
-        taken, self._taken = self.sums(whole=True), True
-        self._full_sums, self._full_samples = np.zeros_like(taken), 0
-        self._reopen(self._open[:0])
-        return taken
-
-    def _extend(self, samples: np.ndarray) -> int:
-        """Add the pause and `samples` to the open window, and say how many they were."""
-        heard = np.concatenate([self._open, *self._pause, samples])
-        added, self._open = len(heard) - len(self._open), heard
-        self._pause.clear()
-        if len(heard) >= WINDOW_SAMPLES:
-            self._full_sums = self._full_sums + self._window_sums(heard[:WINDOW_SAMPLES])
-            self._full_samples += WINDOW_SAMPLES
-            self._reopen(heard[WINDOW_SAMPLES:])
-        return added
-
-    def _reopen(self, samples: np.ndarray) -> None:
-        self._open, self._counted_samples, self._embedded_samples = samples, 0, 0

@@ -7,7 +7,7 @@ from rtspv.dsp.framing import LOOK_SAMPLES
 from rtspv.engine.listener import Listener
 from rtspv.lab.degrade import add_noise, telephone
 from rtspv.models.onnx_model import OnnxModel
-from rtspv.models.pretrained import WINDOW_SAMPLES, Windows
+from rtspv.models.windows import WINDOW_SAMPLES, Windows
 from tests import tiny_onnx
 
 SPEECH, PAUSE = np.zeros((32, 48)), np.zeros((0, 48))
@@ -65,6 +65,15 @@ def test_a_short_pause_is_kept_and_a_long_one_cut():
     for frames, value in [(SPEECH, 1), (PAUSE, 2), (SPEECH, 4), *[(PAUSE, 8)] * 50, (SPEECH, 32)]:
         windows.accumulate(frames, look(value))
     assert windows.sums(whole=True)[1] == (1 + 2 + 4 + 2 * 8 + 32) * LOOK_SAMPLES
+
+
+@pytest.mark.parametrize(("speech_level", "kept"), [(1.5, 2 + 3 + 1), (10, 2 + 1)])
+def test_in_heavy_noise_the_louder_looks_of_a_pause_are_kept_too(speech_level, kept):
+    windows, _ = counting()
+    for level in (1, 1.2, 1, 1.2, 1.2, 1, 1, 1):
+        windows.accumulate(PAUSE, look(level) * np.resize([1, -1], LOOK_SAMPLES))
+    windows.accumulate(SPEECH, look(speech_level) * np.resize([1, -1], LOOK_SAMPLES))
+    assert windows.sums(whole=True)[0] == kept * LOOK_SAMPLES
 
 
 def test_pauses_alone_are_no_evidence():
