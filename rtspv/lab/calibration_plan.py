@@ -59,6 +59,8 @@ def plan(calls: Trials, surroundings: Surroundings, impostors: Trials | None = N
         *(Group(trials.cut(_ENROL_SECONDS, 30), shared) for trials in sharing),
         Group(mobile, [Condition("all on a mobile line")]),
         Group(dataclasses.replace(mobile, enrolments=short.enrolments), [Condition("on a mobile line")]),
+        # Else only babble has much speech at a low SNR, and the fit learns that such calls tell nothing.
+        Group(calls.cut(_ENROL_SECONDS, _LONG_CALL_SECONDS), [Condition("white noise at -5 dB", noisy(white, -5))]),
     ]
 
 
