@@ -155,12 +155,14 @@ def memory(corpus: Path, trials: Trials) -> None:
 
 
 def pipecat(corpus: Path, trials: Trials) -> None:
+    from loguru import logger
     from pipecat.frames.frames import InputAudioRawFrame
     from pipecat.processors.filters.identity_filter import IdentityFilter
     from pipecat.tests.utils import run_test
 
     from rtspv.integrations.pipecat import SpeakerVerifier
 
+    logger.disable("pipecat")
     verifier, (voice, samples) = undeciding(), calls_of(trials, steady(10))[0]
     payloads = cut(as_s16le(np.tile(samples, 2), 16000), 640)
 
