@@ -183,9 +183,9 @@ def _snr_db(fronts: np.ndarray) -> float:
     return snr_db(fronts[0].tracker)
 
 
-def speech_frames(samples: np.ndarray) -> np.ndarray:
+def speech_frames(samples: np.ndarray, enhancer: str = "none") -> np.ndarray:
     """All the frames that a stream releases from speech, given as float32 `samples` at 8 kHz."""
-    front = FrontEnd(gated=False)
+    front = FrontEnd(enhancer, gated=False)
     return np.concatenate([frames.copy() for frames in front.all_frames(samples.tobytes())])
 
 

@@ -65,8 +65,7 @@ def test_frames_are_finite_on_zeros_full_scale_and_tones(enhancer, speech):
     time = np.arange(8000)
     hostile = [0 * time, 1 + 0 * time, np.sign(np.sin(time / 9)), np.sin(time), (-1.0) ** time, 1e-30 * np.sin(time)]
     samples = np.concatenate([part for sound in hostile for part in (sound, speech["same"][:8000])])
-    looks = FrontEnd(enhancer, gated=False).all_frames(samples.astype(np.float32).tobytes())
-    frames = np.concatenate([each.copy() for each in looks])
+    frames = speech_frames(samples.astype(np.float32), enhancer)
     assert len(frames) > 100 and np.isfinite(frames).all()
 
 

@@ -7,6 +7,7 @@ from scipy import signal
 
 from rtspv import AudioError, Denoiser, OptionError, denoise
 from rtspv.dsp.enhancers import ENHANCERS
+from rtspv.dsp.front_end import speech_frames
 
 NAMES = [name for name in ENHANCERS if name != "none"]
 RATES = [8000, 8001, 11025, 16000, 44100, 384000]
@@ -104,6 +105,7 @@ def test_silence_full_scale_and_tones_stay_finite_and_bounded(name):
     parts = [0 * count, 1 + 0 * count, (-1) ** count, np.sin(np.pi / 4 * count), count == 9, np.sign(np.sin(count))]
     samples = np.concatenate([*parts, 1e-30 * np.sin(count), *parts[::-1]])
     assert abs(denoise(samples, 8000, name)).max() < 4
+    assert np.isfinite(speech_frames(samples.astype(np.float32), name)).all()
 
 
 @pytest.mark.parametrize("name", NAMES)
