@@ -27,14 +27,15 @@ class OnnxModel:
         if not (importlib.util.find_spec("onnxruntime") and importlib.util.find_spec("huggingface_hub")):
             raise ModelError(f'the scorer {str(source)!r} needs the onnx extra: pip install ".[onnx]"')
         self.path = campplus.fetch_campplus() if source == campplus.NAME else Path(source)
-        digest = self._open()
+        content = self._open()
         self._read_metadata()
         probe = self._run(np.sin(np.outer(np.arange(_PROBE_FRAMES), np.arange(1, KALDI_BANDS + 1)) / 50))
         if probe.shape != (self.dimensions,) or not np.isfinite(probe).all():
             raise self._error(f"it does not give the {self.dimensions} numbers that its output_dim says")
         convention = self.rate, self._takes_unit_samples, self._subtracts_mean
-        self.name = campplus.NAME if campplus.behaves_like_it(convention, probe) else f"onnx-{digest[:16]}"
-        if source == campplus.NAME != self.name:
+        is_campplus = campplus.behaves_like_it(convention, probe)
+        self.name = campplus.NAME if is_campplus else f"onnx-{hashlib.sha256(content).hexdigest()[:16]}"
+        if source == campplus.NAME and not is_campplus:
             logging.getLogger("rtspv").warning("rtspv: campplus does not compute what its calibration was made for")
 
     def embed(self, samples: np.ndarray) -> np.ndarray:
@@ -42,8 +43,8 @@ class OnnxModel:
         bands = kaldi_bands(samples if self._takes_unit_samples else samples / INT16_STEP, self.rate)
         return self._run(bands - bands.mean(axis=0) if self._subtracts_mean else bands)
 
-    def _open(self) -> str:
-        """Start the session, and give the file's digest."""
+    def _open(self) -> bytes:
+        """Start the session, and give the file's content."""
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # else onnxruntime reports its use to its maker
         import onnxruntime
 
@@ -58,7 +59,7 @@ class OnnxModel:
             raise self._error(error.strerror) from error
         except Exception as error:  # onnxruntime's have no base of their own
             raise self._error(f"it is not an ONNX model that can be loaded: {error}") from error
-        return hashlib.sha256(content).hexdigest()
+        return content
 
     def _read_metadata(self) -> None:
         metadata = self._session.get_modelmeta().custom_metadata_map
