@@ -7,7 +7,16 @@ from pathlib import Path
 import numpy as np
 
 import rtspv
-from bench.protocols import CALL_PROTOCOL, eer_of, noise_conditions, print_table, run_parts, scoring, voices_of
+from bench.protocols import (
+    CALL_PROTOCOL,
+    eer_of,
+    noise_conditions,
+    print_eers,
+    print_table,
+    run_parts,
+    scoring,
+    voices_of,
+)
 from rtspv import Verdict
 from rtspv.lab.conditions import AS_RECORDED, Condition, Treatment, on_the_line
 from rtspv.lab.corpus import list_clips
@@ -35,12 +44,11 @@ SHARED_LINES = [Condition("G.711, both sides", on_the_line, on_the_line), Condit
 def eers(corpus: Path, trials: Trials, title: str, choices: dict[str, dict]) -> None:
     conditions = [AS_RECORDED, *noise_conditions(corpus)]
 
-    def row(name: str) -> list[object]:
+    def rates(name: str) -> list[float]:
         verifier, voices = rtspv.Verifier(**choices[name]), voices_of(trials)
-        rates = [eer_of(scoring(verifier, voices), trials, condition) for condition in conditions]
-        return [name, *rates, np.mean(rates[1:])]
+        return [eer_of(scoring(verifier, voices), trials, condition) for condition in conditions]
 
-    print_table(f"{title}. EER in %.", ["", *(each.name for each in conditions), "noisy mean"], map(row, choices))
+    print_eers(title, conditions, ((name, rates(name)) for name in choices))
 
 
 def call_protocol(corpus: Path, trials: Trials) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import rtspv
 from bench import accuracy, scenarios
 from bench.peers import Sherpa, campplus_file
-from bench.protocols import CALL_PROTOCOL, eer_of, noise_conditions, print_table, run_parts
+from bench.protocols import CALL_PROTOCOL, eer_of, noise_conditions, print_eers, run_parts
 from rtspv.dsp.framing import RATE
 from rtspv.dsp.resample import resample_whole
 from rtspv.lab.conditions import AS_RECORDED
@@ -62,13 +62,11 @@ def verdicts(corpus: Path, trials: Trials) -> None:
 def paper(corpus: Path, trials: Trials) -> None:
     conditions = [AS_RECORDED, *noise_conditions(corpus)]
 
-    def row(name: str, choice: dict) -> list[object]:
+    def rates(choice: dict) -> list[float]:
         evaluation = Evaluation(rtspv.Verifier(**choice).setup, trials)
-        rates = [100 * evaluation.run(condition).curve().eer() for condition in conditions]
-        return [name, *rates, np.mean(rates[1:])]
+        return [100 * evaluation.run(condition).curve().eer() for condition in conditions]
 
-    heading = ["", *(each.name for each in conditions), "noisy mean"]
-    print_table("Paper protocol. EER in %.", heading, (row(*each) for each in choices().items()))
+    print_eers("Paper protocol", conditions, ((name, rates(choice)) for name, choice in choices().items()))
 
 
 def tasks(corpus: Path, trials: Trials) -> None:
@@ -83,17 +81,16 @@ def tasks(corpus: Path, trials: Trials) -> None:
 def peer(corpus: Path, trials: Trials) -> None:
     sherpa, conditions = Sherpa(), [AS_RECORDED, *noise_conditions(corpus)]
 
-    def row(name: str, cut: Trials) -> list[object]:
+    def rates(cut: Trials) -> list[float]:
         voices = {name: sherpa.embed(np.concatenate(each.recordings), RATE) for name, each in cut.enrolments.items()}
 
         def cosines(names, samples):
             return np.array([voices[name] for name in names]) @ sherpa.embed(samples, RATE)
 
-        rates = [eer_of(cosines, cut, condition) for condition in conditions]
-        return [name, *rates, np.mean(rates[1:])]
+        return [eer_of(cosines, cut, condition) for condition in conditions]
 
-    rows = map(row, ["call protocol", "paper protocol"], [trials.cut(*CALL_PROTOCOL), trials])
-    print_table(f"{sherpa.name}. EER in %.", ["", *(each.name for each in conditions), "noisy mean"], rows)
+    protocols = {"call protocol": trials.cut(*CALL_PROTOCOL), "paper protocol": trials}
+    print_eers(sherpa.name, conditions, ((name, rates(cut)) for name, cut in protocols.items()))
 
 
 if __name__ == "__main__":

@@ -81,6 +81,12 @@ def print_table(title: str, heading: Sequence[str], rows: Iterable[Sequence[obje
         )
 
 
+def print_eers(title: str, conditions: Sequence[Condition], rows: Iterable[tuple[str, list[float]]]) -> None:
+    """The first condition is the one without noise."""
+    heading = ["", *(each.name for each in conditions), "noisy mean"]
+    print_table(f"{title}. EER in %.", heading, ([name, *rates, np.mean(rates[1:])] for name, rates in rows))
+
+
 def run_parts(description: str | None, parts: dict[str, Callable[[Path, Trials], None]]) -> None:
     parser = parser_for(description)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; by default all")
